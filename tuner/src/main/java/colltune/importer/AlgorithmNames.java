@@ -7,7 +7,8 @@ import java.util.Optional;
 
 /**
  * Recognises the names that people give to algorithms and collectives in their tables and file names, such as "alg3"
- * for algorithm 3 or "baseline" for the default.
+ * for algorithm 3 or "baseline" for the default. {@code import}, {@code compare} and {@code investigate} need them to
+ * read a table of times or a benchmark log that colltune did not write.
  */
 final class AlgorithmNames {
     private AlgorithmNames() {}

@@ -10,6 +10,9 @@ import java.util.Collection;
  * Recognises imported times that are averages over ranks and can therefore rank the algorithms wrongly. In a linear
  * Reduce on 128 ranks, 127 ranks send and leave at once while the root works on: the average is short, and yet the call
  * is slow. Every collective in which some ranks finish early has this problem.
+ *
+ * <p>{@code import} warns of such times. {@code fit} makes no rules from them, unless the user gives
+ * {@code --trust-averages}.
  */
 public final class Averages {
     private Averages() {}

@@ -24,17 +24,22 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /**
- * Turns benchmark logs and tables of times into {@link Row}s of colltune's CSV, for {@code import}, {@code compare} and
- * {@code investigate}. It decides which kind each file is, and hands it to {@link LogImport} or {@link TableImport}.
- * Call {@link #add} for each file, and then {@link #rows}.
+ * Turns benchmark logs and tables of times into {@link Row}s of colltune's CSV. {@code import} prints the rows for a
+ * later {@code fit}, {@code compare} compares the rows of two files, and {@code investigate} looks for spikes in them.
+ *
+ * <p>This class decides which kind each file is, and hands it to {@link LogImport} or {@link TableImport}. Call
+ * {@link #add} for each file, and then {@link #rows}.
  */
 public final class BenchmarkImport {
     private static final long MAX_FILE_BYTES = 256 << 20;
     private static final int MAX_NOTES = 30;
 
+    /** The start of a note that {@code compare} leaves out, since its result names the differences. */
     public static final String SETTINGS_DIFFER = "The runs differ in their settings";
 
+    /** A header line of nccl-tests. Such output looks like a table of times, and is refused. */
     private static final Pattern NCCL = Pattern.compile("#\\s*(nThread \\d+ nGpus|.*\\balgbw\\s+busbw\\b).*");
+
     private final Consumer<String> notes;
     private final List<ImportedTime> timed = new ArrayList<>();
     private final Map<String, String> placeholders = new HashMap<>();
@@ -46,8 +51,8 @@ public final class BenchmarkImport {
     }
 
     /**
-     * Whether a file holds benchmark output or starts like a table of times. MCA parameter files and rules files do not
-     * count as tables.
+     * Whether a file holds benchmark output or starts like a table of times. {@code compare} decides by this whether
+     * its two sides are files to read or setups to time. MCA parameter files and rules files do not count as tables.
      */
     public static boolean mayHoldTimes(Path file) throws IOException {
         if (!Files.isRegularFile(file)) {
@@ -70,8 +75,9 @@ public final class BenchmarkImport {
     }
 
     /**
-     * Names the file that a row is from, as in "osu.out", or "osu.out table 2" for a repeated table of a log. The text
-     * is empty if the file's name marks the file as a repeat, so all such files count as one source.
+     * Names the file that a row is from, as in "osu.out", or "osu.out table 2" for a repeated table of a log. The
+     * commands keep two sources apart if their times differ clearly. The text is empty if the file's name marks the
+     * file as a repeat, so all such files count as one source.
      */
     public String source(Row row) {
         return sources.get(row.measurement().launch());

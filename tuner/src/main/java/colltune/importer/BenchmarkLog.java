@@ -15,25 +15,37 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Finds the tables of OSU and IMB in a job's log, and makes a {@link Section} of each. {@link OsuParser} and
- * {@link ImbParser} read the tables. This class matches each table to the launch line that started it, and notices
- * messages that show a crash or an error.
+ * Finds the tables of the OSU and Intel MPI (IMB) benchmarks in a job's log, when {@code import}, {@code compare} or
+ * {@code investigate} reads the log. Each table becomes a {@link Section}, which {@link LogImport} then turns into rows
+ * of colltune's CSV.
+ *
+ * <p>{@link OsuParser} and {@link ImbParser} read the tables. This class matches each table to the launch line (the
+ * mpirun or srun command) that started it, and notices messages that show a crash or an error. A "run" here is one
+ * execution of a benchmark.
  */
 final class BenchmarkLog {
     private static final Pattern TITLE = Pattern.compile("OSU MPI|# ?Benchmarking |MPI Benchmarks? ");
     private static final Pattern BENCHMARK = Pattern.compile("(?s).*(osu_|IMB-).*");
+
+    /** Messages of a rank's crash. The signals are SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. */
     private static final Pattern CRASH = Pattern.compile("(?i)segmentation fault|bus error|floating point exception"
             + "|illegal instruction|Signal: Abort|(exited on|caught) signal (4|6|7|8|11)\\b|\\(core dumped\\)");
+
     private static final Pattern ERROR = Pattern.compile("\\*\\*\\* (An error occurred in MPI_|MPI_ERR_)");
     /** Messages of a run that the scheduler or a lack of memory ended, which says nothing against the algorithm. */
     private static final Pattern STOPPED = Pattern.compile(
             "(?i)exited on signal (2|9|15)\\b|due to time limit|out of memory|oom[-_]kill|time limit for job");
 
+    /** Follows the commands that the log echoes, to find the launch lines and their MCA settings. */
     private final ShellReader shell = ShellReader.ofLog();
+
     private final Section.Found found = new Section.Found(this::launch);
     private final OsuParser osu = new OsuParser(found);
     private final ImbParser imb = new ImbParser(found);
+
+    /** The launch line of the current run, if the log shows one. */
     private Optional<LaunchLine> launch = Optional.empty();
+
     /**
      * Whether an OSU title has come since the last launch line. One launch prints only one such title, so a second
      * title belongs to a launch that the log does not show.
@@ -138,6 +150,10 @@ final class BenchmarkLog {
         endRun();
     }
 
+    /**
+     * Guesses the size that the table would have shown next, from the ratio of its last two sizes: after 1024 and 4096
+     * comes 16384. A table with no rows would have started with one element.
+     */
     private static long nextSize(Section section) {
         List<Section.Line> lines = section.lines();
         if (section.collective().has(Collective.Trait.NO_DATA)) {

@@ -19,8 +19,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Splits the lines of a table into cells, for {@link CsvReader} and {@link TableImport}. The separator {@link #BLANKS}
- * stands for any run of blanks and tabs.
+ * Splits the lines of a table of times into cells, both for colltune's CSV ({@link CsvReader}) and for a user's table
+ * in any form ({@link TableImport}). It takes CSV with any separator, and columns that are aligned with blanks: the
+ * separator {@link #BLANKS} stands for any run of blanks and tabs.
  */
 final class Cells {
     static final char BLANKS = ' ';
@@ -41,6 +42,7 @@ final class Cells {
             "(?i)\"[^\"]*+\"|no data|(?:(?:avg|average|mean|min|max|message|msg) )?\\S++"
                     + "(?: ?(?:[(\\[][^()\\[\\]]*+[)\\]]|(?:\u00b1|\\+/?-) ?\\S++|(?<=\\d )(?:[kmg]i?b|[mnu\u00b5]?s)\\b))?");
 
+    /** Non-breaking blanks, and the full-width blanks, letters and digits of East Asian text. */
     private static final Pattern WIDE = Pattern.compile("[\u00a0\u3000\uff01-\uff5e]+");
 
     private Cells() {}
@@ -115,6 +117,7 @@ final class Cells {
         }
     }
 
+    /** Refuses a row that has text beyond the last of the {@code width} columns of the header. */
     static void requireWidth(List<String> cells, int width) {
         if (cells.size() > width && !cells.subList(width, cells.size()).stream().allMatch(String::isEmpty)) {
             throw new IllegalArgumentException("the row has " + cells.size() + " cells but the header has " + width

@@ -12,10 +12,14 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Reads colltune's CSV, whose columns {@link Row} lists. The file may have been saved by a spreadsheet, so it may have
- * another separator or letter case, titles above the header, and empty rows.
+ * Reads colltune's CSV, whose columns {@link Row} lists. That is the format of the files given to {@code fit}, and of a
+ * run's measurements.csv, which {@code fit}, {@code report} and a resumed run read again.
+ *
+ * <p>The file may have been saved by a spreadsheet, so it may have another separator or letter case, titles above the
+ * header, and empty rows. A table with other headings must go through {@code colltune import} first.
  */
 public final class CsvReader {
+    /** How many lines at the start of a file are searched for the header of a table. */
     static final int MAX_TITLE_LINES = 200;
 
     private static final List<String> REQUIRED = List.of("collective", "ranks", "bytes", "algorithm", "usec");
@@ -57,10 +61,12 @@ public final class CsvReader {
         }
     }
 
+    /** Whether a column can be read. "nodes" is never written, but a file may give it in place of ppn. */
     static boolean known(String column) {
         return Row.COLUMNS.contains(column) || column.equals("nodes");
     }
 
+    /** Spells a heading as colltune's CSV does, such as "segsize" for "Segment Size". */
     static String columnName(String cell) {
         return cell.replaceAll("[\"#\ufeff]", "")
                 .strip()

@@ -12,7 +12,8 @@ import java.util.stream.Stream;
 
 /**
  * Reads the collective and the algorithm from a file name such as {@code bcast_binomial.csv}, where the name leaves no
- * doubt. Unlike {@link NamePattern}, it needs no pattern from the user.
+ * doubt. This is the last resort of {@code import}, {@code compare} and {@code investigate}, when neither the file's
+ * contents nor the options tell. Unlike {@link NamePattern}, it needs no pattern from the user.
  */
 final class FileNames {
     /**
@@ -25,6 +26,7 @@ final class FileNames {
             .map(name -> name.replace("_", "[_-]"))
             .collect(Collectors.joining("|"));
 
+    /** A collective's name as a whole word. The "reduce" in "all_reduce" does not count. */
     private static final Pattern COLLECTIVE = Pattern.compile("(?<![a-z])(?<!all[_-])(?:" + COLLECTIVES + ")(?![a-z])");
 
     private FileNames() {}

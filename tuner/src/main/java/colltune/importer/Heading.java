@@ -11,18 +11,28 @@ import java.util.regex.Pattern;
  * The heading of one column of a user's table, and what the heading alone says about the column. "Avg Latency(us)" has
  * the name {@code avglatency} and the unit {@code us}.
  *
+ * <p>When {@code import}, {@code compare} or {@code investigate} reads a table of times, the recognised headings show
+ * which line is the header, and which columns hold the rank count, size, algorithm and time.
+ *
  * @param text the heading as written
  * @param name the heading without its unit, in lower case, with nothing but letters and digits
  * @param unit the unit in brackets or at the end, such as {@code ms} or {@code kb}; empty if there is none
  */
 record Heading(String text, String name, String unit) {
     private static final String UNITS = "[mnu]?s|[mnu]?secs?|(?:milli|micro|nano)?seconds?|[kmg]i?b|[kmg]?bytes|b";
+
+    /** Splits a heading into its name and a unit, which is in brackets ("time (ms)") or at the end ("time_ms"). */
     private static final Pattern UNIT =
             Pattern.compile("(?s)(.*?)(?:[ _]*[(\\[](?:in )?(" + UNITS + ")[)\\]]|[ _/.-]+(?:in[ _])?(" + UNITS + "))");
+
     private static final String STATISTICS = "avg|average|mean|median|min|max";
+
+    /** The names of columns of times, such as "latency", "avgtime", "tmax" or just "median". */
     private static final Pattern TIME = Pattern.compile("(" + STATISTICS + ")?"
             + "(time|latency|lat|t|duration|elapsed|runtime|elapsedtime|executiontime|walltime|usecs?)?(" + STATISTICS
             + ")?");
+
+    /** The names that users give to each column of colltune's CSV. */
     private static final Map<String, Pattern> ROLES = Map.of(
             "collective", Pattern.compile("coll|collective(type|name)?|operation|benchmark|function|primitive"),
             "ranks",

@@ -12,8 +12,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the blocking collectives out of the output of the Intel MPI Benchmarks (IMB). {@link BenchmarkLog} feeds it one
- * line at a time.
+ * Picks the tables of blocking collectives out of the output of the Intel MPI Benchmarks (IMB), when {@code import},
+ * {@code compare} or {@code investigate} reads a log. {@link BenchmarkLog} feeds it one line at a time. Each table
+ * becomes a {@link Section}, and any other benchmark is listed for the user as skipped.
  */
 final class ImbParser {
     private static final Pattern TITLE = Pattern.compile("#\\s*Benchmarking (\\S+).*");
@@ -30,23 +31,29 @@ final class ImbParser {
     private static final Pattern NUMBER = Pattern.compile("\\d{1,12}(\\.\\d{1,12})?");
 
     private final Section.Found found;
+
+    /** The collective of the current benchmark, or null while lines are to be ignored. */
     private @Nullable Collective collective;
+
     private Datatype plainType = Datatype.CHAR;
     private Datatype reductionType = Datatype.FLOAT;
     private boolean printsWholeVector;
     private int ranks;
     private List<String> columns = List.of();
+
+    /** The rows of the current table. Its {@link Section} holds this very list, and so gets each later row. */
     private List<Section.Line> lines = new ArrayList<>();
 
     ImbParser(Section.Found found) {
         this.found = found;
     }
 
+    /** Ends the current table, because another benchmark or command has begun. */
     void stop() {
         collective = null;
     }
 
-    /** Returns whether the line is the title of a benchmark. */
+    /** Starts a new benchmark if the line is a title, and returns whether it is. */
     boolean title(String line) {
         Matcher title = TITLE.matcher(line);
         if (!title.matches()) {
@@ -94,6 +101,10 @@ final class ImbParser {
         }
     }
 
+    /**
+     * Adds a line to the table if it is a row. Job logs are full of other lines, so a row must have a larger size than
+     * the row before. A size that IMB gave up on, such as for lack of memory, is recorded as failed.
+     */
     private void row(String line, List<String> cells) {
         boolean sized = columns.getFirst().equals("#bytes");
         if (!cells.getFirst().matches("\\d{1,12}")) {

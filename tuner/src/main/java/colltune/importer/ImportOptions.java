@@ -12,17 +12,18 @@ import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 
 /**
- * What the user's options say about the files to import. An option wins over a file's name, and fills in what the
- * file's contents leave open.
+ * What the options of {@code import}, {@code compare} or {@code investigate} say about the benchmark logs and tables of
+ * times to read. An option wins over a file's name, and fills in what the file's contents leave open.
  *
  * @param origin the rank count, layout and algorithm that the user gave
  * @param collective the collective of a table that names none; in other files, the only collective to take
  * @param bytes the size of a table that has no column for it
  * @param type the datatype to take from files that have several
+ * @param pattern the {@code --pattern} by which the files' names say how the benchmarks were run
  * @param columns maps a column of colltune's CSV to the heading or number of a table's column, as in ranks=Procs
  * @param target the version of Open MPI that ran
- * @param orDefault whether the times are only looked at, and no rules are fitted to them. A file that names no
- *     algorithm is then taken to have run the default, and times of another MPI library are read too
+ * @param orDefault true for {@code compare} and {@code investigate}, which fit no rules to the times. A file that names
+ *     no algorithm is then taken to have run the default, and times of another MPI library are read too
  * @param shown takes an MCA parameter's name and value, and gives the value as it may be stored, with secrets hidden
  */
 public record ImportOptions(

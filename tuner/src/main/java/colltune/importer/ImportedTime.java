@@ -1,8 +1,9 @@
 package colltune.importer;
 
 /**
- * An imported row with both its average and its slowest rank's time, until {@link BenchmarkImport#rows} has seen all
- * files and chooses between them. The row's launch is at first numbered within its file.
+ * A row that {@code import}, {@code compare} or {@code investigate} has read from a log or table, with the slowest
+ * rank's time beside the row's time, which is usually the average over ranks. {@link BenchmarkImport#rows} chooses
+ * between the two times once it has seen all files. The row's launch is at first numbered within its file.
  *
  * @param slowest the slowest rank's time, or NaN if the file does not give it
  * @param table counts the tables of a log that measure the same thing, from 1, so that they can be kept apart if their

@@ -8,8 +8,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The rank count and the ranks per host that a launch line asks for, such as 64 and 16 for {@code srun -N 4 -n 64}. A
- * value is 0 if the line does not give it.
+ * The rank count and the ranks per host that an mpirun, srun or jsrun command asks for, such as 64 and 16 for
+ * {@code srun -N 4 -n 64}. A value is 0 if the command does not give it, or if the command has several parts separated
+ * by ":".
+ *
+ * <p>It gives the layout to the times of an imported benchmark log, and to the call that {@code explain} explains for a
+ * user's launch command.
  *
  * @param inBlocks whether each host is filled before the next. A communicator of the first ranks then fills its hosts
  *     as the whole job does
@@ -36,6 +40,7 @@ public record LaunchLayout(int ranks, int ppn, boolean inBlocks) {
         Map<String, Integer> slots = slots(line.option("H", "host"));
         int hosts = srun ? capitalN : slots.size();
         if (line.kind().equals("jsrun")) {
+            // For jsrun, -n counts resource sets, and -a the ranks in each set.
             ranks *= Math.clamp(number(line.option("a")), 1, Integer.MAX_VALUE / Math.max(1, ranks));
         } else if (!srun && ppn == 0) {
             ppn = capitalN;

@@ -8,8 +8,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Gives a launch number to each row of one table or CSV file. Times with the same launch number are compared as a pair,
- * so two algorithms share a number only where the file says that they ran in the same launch.
+ * Gives a launch number to each row that is read from one user's table or one file of colltune's CSV. Times with the
+ * same launch number are later compared as a pair, so two algorithms share a number only where the file says that they
+ * ran in the same launch.
  */
 final class LaunchNumbers {
     /** The times of one algorithm, with its parameters, at one collective, rank count and layout. */
@@ -18,7 +19,9 @@ final class LaunchNumbers {
     /** The launch numbers that one {@link Curve} has got, in order, and how many rows each of its sizes has had. */
     private record Repeats(List<Integer> launches, Map<Long, Integer> rows) {}
 
+    /** Maps each number in the file's column "launch" to the number that its rows get. */
     private final Map<Integer, Integer> stated = new HashMap<>();
+
     private final Map<Curve, Repeats> repeats = new HashMap<>();
     /** Every number below this one is taken. */
     private int next;

@@ -7,7 +7,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Which MPI library ran a benchmark, as far as its log shows. No rules are fitted to times of another library.
+ * Which MPI library ran a benchmark, as far as its log shows. {@code import} skips the times of a library other than
+ * Open MPI, since no rules can be fitted to them. {@code compare} and {@code investigate} read such times, and keep
+ * them apart from Open MPI's. Times of different releases of Open MPI are kept apart too.
  *
  * @param other the name of a library that is not Open MPI, or empty
  * @param release the version of Open MPI, such as 4.1.6, or empty
@@ -15,6 +17,7 @@ import java.util.regex.Pattern;
 record Library(String other, String release) {
     static final Library UNKNOWN = new Library("", "");
 
+    /** A release in a module name, path or banner, such as "openmpi/4.1.6" or "mpirun (Open MPI) 4.1.6". */
     private static final Pattern OPEN_MPI = Pattern.compile("(?i)open ?-?mpi\\)?[ /_-]v?(\\d\\.\\d{1,2}\\.\\d{1,2})");
 
     /**

@@ -5,14 +5,17 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Restores the lines of a log to what the benchmark printed. It removes colours, and the prefix that a launcher, a CI
- * system or a mail program put before each line.
+ * Restores the lines of an OSU or IMB benchmark's log to what the benchmark printed, before {@code import},
+ * {@code compare} or {@code investigate} parses them. It removes colours, and the prefix that a launcher, a CI system
+ * or a mail program put before each line.
  *
  * <p>Common tags and time stamps are known in advance. Any other prefix is learnt from the text before a benchmark's
  * header. After "node1| # OSU MPI ...", a prefix of the same form, such as "node2|", is removed from the rows below.
  */
 final class LinePrefixes {
+    /** A terminal's escape sequence, a zero-width space or a byte-order mark. */
     static final Pattern COLOUR = Pattern.compile("\u001b\\[[\\d;?]*+[A-Za-z]|[\u200b\ufeff]");
+
     private static final Pattern BLANKS = Pattern.compile("\\h++");
 
     /**
@@ -23,8 +26,10 @@ final class LinePrefixes {
             + "|\\[?(?:\\d{4}-\\d\\d-\\d\\d[T ]|[A-Z][a-z]{2} \\d\\d? )?\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d++)?(?:Z|[+-][\\d:]++)?]?:? )?"
             + " ?(?:\\d++: )?");
 
+    /** The start of a header line of OSU or IMB. Any text before it on the line is a prefix. */
     private static final Pattern HEADER = Pattern.compile("(?:# ?)?(?:OSU MPI|Size Avg Latency|Datatype: MPI_)"
             + "|# ?(?:Avg Latency|Benchmarking |#processes|bytes|repetitions|MPI_Datatype|Intel)");
+
     private static final Pattern PART = Pattern.compile("[\\p{L}\\d]++|.");
     private static final int MAX_PREFIX_LENGTH = 200;
 

@@ -21,17 +21,29 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
-/** Turns the tables that {@link BenchmarkLog} found in one log into rows. Each table counts as a separate launch. */
+/**
+ * Turns the tables that {@link BenchmarkLog} found in one log of the OSU or IMB benchmarks into rows of colltune's CSV,
+ * for {@code import}, {@code compare} and {@code investigate}. It takes the tables that the user's options select, and
+ * asks {@link LoggedRun} which layout and algorithm each table measured. Each table counts as a separate launch. If no
+ * table can be used, the command fails with the reason.
+ */
 final class LogImport {
+    /** The most skipped benchmarks that a message lists. */
     private static final int MOST_NAMED = 6;
 
     private final Path file;
     private final ImportOptions options;
     private final Consumer<String> notes;
+
+    /** Gives the text to store in place of a setting's value that may be a password. */
     private final UnaryOperator<String> placeholder;
+
     private final List<ImportedTime> rows = new ArrayList<>();
     private final Map<String, Integer> tablesWithoutLaunch = new LinkedHashMap<>();
+
+    /** Counts the tables that measure the same thing: one series, algorithm, set of settings and datatype. */
     private final Map<String, Integer> tables = new HashMap<>();
+
     private int launches;
 
     LogImport(Path file, ImportOptions options, Consumer<String> notes, UnaryOperator<String> placeholder) {
@@ -112,6 +124,10 @@ final class LogImport {
         return rows;
     }
 
+    /**
+     * Adds the rows of one table. Where the table gives the size of the whole vector, a row gets the size of one rank's
+     * block: 4096 bytes on 8 ranks become 512.
+     */
     private void add(Section section, LoggedRun run, Origin given, boolean logShowsForcing) {
         Collective collective = section.collective();
         run.findings().forEach(finding -> notes.accept(finding.message()));
@@ -127,8 +143,9 @@ final class LogImport {
         Choice choice = origin.choice(collective);
         String name = Catalog.describe(collective, choice);
         String set = run.mcaSet(choice, origin.ppn(), placeholder);
-        // Tables with the same launch settings are plain repeats (table 0) only for a fit, which copes with a disturbed
-        // repeat by itself. Other tables are numbered, so that they can be kept apart if their times differ clearly.
+        // Tables that measure the same thing are numbered, so that they can be kept apart if their times differ
+        // clearly. The exception is import, for tables with a launch line: they are plain repeats (table 0), since a
+        // fit copes with a disturbed repeat.
         String curve = series + ", " + name + (set.isEmpty() ? "" : ", " + set) + " in " + section.type();
         boolean launched = !section.launch().launcher().isEmpty();
         if (!launched) {

@@ -37,16 +37,26 @@ import java.util.stream.Stream;
  * Works out from a launch's settings what one benchmark table really measured: the layout, the algorithm that ran, and
  * the other settings that can change the times. The algorithm need not be the forced one, since Open MPI ignores
  * forcing in several cases, such as when han takes the call.
+ *
+ * <p>{@code import}, {@code compare} and {@code investigate} label the table's rows with the result, so that no time is
+ * credited to an algorithm that did not run. The other settings go into the column mca_set, and rows that differ in
+ * that column never count as repeats of each other.
  */
 final class LoggedRun {
     /** The releases to assume if the user names no version. A finding is then reported only if it holds in both. */
     private static final List<Version> ASSUMED_RELEASES = List.of(new Version(4, 1, 8), new Version(5, 0, 11));
 
+    /** If the user names no version, an algorithm that only this release has is recognised too. */
     private static final Version NEWEST = new Version(6, 0, 0);
+
+    /** The MCA parameters that can change times: those of collectives, transports and the placing of ranks. */
     private static final Pattern AFFECTS_TIMES = Pattern.compile("(?!.*(verbose|warn))"
             + "((coll|pml|btl|mtl|smsc|op|opal_common|hwloc|rmaps)(_\\w+)?|mpi_(yield_when_idle|leave_pinned\\w*))");
+
+    /** The environment variables that can change times: those of network, collective and other MPI libraries. */
     private static final Pattern TRANSPORT_VARIABLE =
             Pattern.compile("(UCX|UCC|HCOLL|FI|PSM[23]?|SHARP|I_MPI|MPIR_CVAR|MPICH|MV2)_\\w+|LD_PRELOAD");
+
     /** Variables whose values may be stored. They name transports and sizes, so they hold no passwords. */
     private static final Pattern STORABLE_VARIABLE =
             Pattern.compile("\\w+_(TLS|CLS|DEVICES|PROVIDER|THRESH|SCHEME|MAIN_IB)|HCOLL_ENABLE\\w*");
@@ -58,8 +68,10 @@ final class LoggedRun {
     private static final Pattern PLAIN_UCX_SETTING = Pattern.compile(
             "UCX_\\w+=(?i:y|n|yes|no|on|off|try|auto|inf)|UCX_\\w+_(LEN|SIZE|RAILS|LANES|EPS|BUFS|SL|INDEX|CLASS|MTU|COUNT|INLINE|BATCH|CACHE|MODE|ENABLE)=\\d{1,9}(?i:[kmg]b?)?");
 
+    /** The launcher's options that map or bind ranks, or that name a file of MCA parameters. */
     private static final Pattern PLACEMENT = Pattern.compile("(map|rank)-by|bind-to(-\\w+)?|by(core|node|slot|socket)"
             + "|cpu-(bind|set|list)|distribution|npersocket|rankfile|tune|am|cpus-per-\\w+|use-hwthread-cpus|hint");
+
     private static final Pattern HOSTS = Pattern.compile("host|(default-)?hostfile|nodelist");
     private static final Map<String, String> SYNONYMS =
             Map.of("cpu_bind", "cpu-bind", "rf", "rankfile", "H", "host", "hosts", "host", "machinefile", "hostfile");
@@ -147,6 +159,11 @@ final class LoggedRun {
         return origin;
     }
 
+    /**
+     * The algorithm that tuned would run under the launch's settings: the forced algorithm, or "default" if none is
+     * forced or the forcing has no effect. Returns an empty string if the log cannot tell, such as when the value is a
+     * shell variable.
+     */
     private String algorithm(Origin given, boolean logShowsForcing) {
         Optional<Setting> forced = settings.get(Mca.forcedAlgorithm(collective));
         if (forced.isEmpty()) {
@@ -209,6 +226,7 @@ final class LoggedRun {
                 return rival.optional() ? origin : origin.withAlgorithm("default");
             }
         }
+        // Whether han is told to pass the whole call on to tuned.
         boolean handedOver = settings.number(Mca.hanModule(collective), 0) == Mca.HAN_TO_TUNED;
         if (forced && handedOver) {
             absorbed.add(Mca.hanModule(collective));

@@ -14,9 +14,17 @@ import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads how a benchmark was run from its file's name, by a pattern such as {@code osu-{collective}-{algorithm}.txt}. */
+/**
+ * Reads how a benchmark was run from its file's name, by a pattern such as {@code osu-{collective}-{algorithm}.txt}.
+ * The user gives the pattern as {@code --pattern} to {@code import}, {@code compare} or {@code investigate}, for files
+ * whose contents do not say which algorithm or how many ranks ran. A * stands for any text within one name, and the
+ * field {@code {run}} marks files as repeats. The pattern is matched against the end of the path, so it may include
+ * folders.
+ */
 public final class NamePattern {
+    /** One part of the user's pattern: a field in braces, a *, or plain text. */
     private static final Pattern PART = Pattern.compile("\\{(\\w*)\\}|\\*|[^{*]+|\\{");
+
     private static final Map<String, String> FIELDS = Map.of(
             "algorithm",
             "[\\w-]+?",
@@ -33,7 +41,7 @@ public final class NamePattern {
             "run",
             "\\d+");
 
-    /** The names that ompi-collectives-tuning gives its files. */
+    /** The names that another tuner, ompi-collectives-tuning, gives its files. Tried if the user gives no pattern. */
     public static final NamePattern INCUMBENT = new NamePattern("{algorithm}_{ranks}ranks_run{run}.out");
 
     private final String text;

@@ -4,16 +4,25 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads the numbers of one table as spreadsheets write them, such as "1.234,5" or "1,234.5". It learns the file's
- * decimal mark from the first number that shows it, and refuses a number that could mean two things.
+ * Reads the numbers of one table of times as spreadsheets write them, such as "1.234,5" or "1,234.5". It serves both
+ * users' tables and colltune's CSV. It learns the file's decimal mark from the first time that shows it. A number that
+ * could mean two things makes the command fail, since a wrong guess would be off by a factor of 1000.
  */
 final class Numbers {
+    /** A whole number with its thousands grouped, such as 1,048,576 or 1'048'576. */
     private static final Pattern GROUPED = Pattern.compile("[1-9]\\d{0,2}([., '\u00a0\u202f])\\d{3}(\\1\\d{3}){0,4}");
+
+    /** A whole number with a fraction of zero, such as 8.0 or 8,00. With three zeros, 8.000 is read as 8000. */
     private static final Pattern WHOLE = Pattern.compile("(\\d{1,16})[.,]0{1,2}");
+
     private static final Pattern DECIMAL = Pattern.compile("\\+?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d{1,3})?");
+
+    /** Blanks and apostrophes between groups of thousands. They can never be a decimal mark. */
     private static final Pattern SPACERS = Pattern.compile("[ '\u00a0\u202f](?=\\d{3})");
 
+    /** The separator of the file's columns. Where it is a semicolon, a comma is the likely decimal mark. */
     private final char separator;
+
     /** The file's decimal mark, or 0 until a number has shown it. */
     private char decimalMark;
 
@@ -39,6 +48,7 @@ final class Numbers {
                         : ""));
     }
 
+    /** Reads a time. Give the cells in order, since an earlier cell can settle the decimal mark for later ones. */
     double decimal(String given) {
         if (decimalMark == '.'
                 && !given.isEmpty()
@@ -73,6 +83,7 @@ final class Numbers {
         return Double.parseDouble(text);
     }
 
+    /** Whether the text holds only digits and the character {@code alsoAllowed}. Give a blank to allow only digits. */
     private static boolean plain(String text, char alsoAllowed) {
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);

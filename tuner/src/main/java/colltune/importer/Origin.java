@@ -9,8 +9,10 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * How a benchmark was run: its rank count, its ranks per host, and the forced algorithm with its parameters. These come
- * from a launch line, the user's options or a file's name. 0 and the empty string mean not known.
+ * How a benchmark was run: its rank count, its ranks per host, and the forced algorithm with its parameters. OSU and
+ * IMB print little of this, so {@code import}, {@code compare} and {@code investigate} piece it together from a launch
+ * line, the user's options and the file's name, and label the file's times with it. 0 and the empty string mean not
+ * known.
  */
 public record Origin(int ranks, int ppn, String algorithm, Map<Parameter, Integer> parameters) {
     static final Origin UNKNOWN = new Origin(0, 0, "", Map.of());

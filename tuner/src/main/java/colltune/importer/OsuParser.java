@@ -15,23 +15,35 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the blocking collectives out of the output of the OSU micro-benchmarks, versions 5 to 7. {@link BenchmarkLog}
- * feeds it one line at a time.
+ * Picks the tables of blocking collectives out of the output of the OSU micro-benchmarks, versions 5 to 7, when
+ * {@code import}, {@code compare} or {@code investigate} reads a log. {@link BenchmarkLog} feeds it one line at a time.
+ * Each table becomes a {@link Section}, and any other benchmark is listed for the user as skipped. The static methods
+ * also recognise OSU's title lines above a user's table.
  */
 final class OsuParser {
+    /** A title, such as "# OSU MPI Allreduce Latency Test v7.4". The groups are "MPI" and "Allreduce Latency". */
     private static final Pattern TITLE = Pattern.compile("#\\s*OSU (\\S+) (.{1,120}?) Test\\b.*");
+
     private static final Pattern DATATYPE = Pattern.compile("#\\s*Datatype: (MPI_\\w+).*");
+
+    /** One heading of a table. Some headings hold blanks, so the header cannot just be split at blanks. */
     private static final Pattern COLUMN =
             Pattern.compile("(?:Avg|Min|Max) Latency ?\\(us\\)|P\\d+ Tail Lat ?\\(us\\)|Transmit Size|[^\\s#]+");
+
     private static final Pattern TIME = Pattern.compile("\\d{1,12}\\.\\d{1,12}");
 
     /** With a derived datatype, Size is the extent of the buffer, and this column holds the bytes that are sent. */
     private static final String TRANSMITTED = "Transmit Size";
 
     private final Section.Found found;
+
+    /** The collective of the current benchmark, or null while lines are to be ignored. */
     private @Nullable Collective collective;
+
     private Datatype type = Datatype.CHAR;
     private List<String> columns = List.of();
+
+    /** The rows of the current table. Its {@link Section} holds this very list, and so gets each later row. */
     private List<Section.Line> lines = new ArrayList<>();
 
     OsuParser(Section.Found found) {
@@ -59,7 +71,7 @@ final class OsuParser {
         return title.group(2).replaceAll(" (Latency|Personalized Exchange)", "");
     }
 
-    /** Returns whether the line is the title of a benchmark. */
+    /** Starts a new benchmark if the line is a title, and returns whether it is. */
     boolean title(String line) {
         Matcher title = TITLE.matcher(line);
         if (!title.matches()) {
@@ -116,6 +128,7 @@ final class OsuParser {
      */
     private void row(List<String> cells) {
         Function<String, String> cell = name -> columns.contains(name) ? cells.get(columns.indexOf(name)) : "";
+        // The output of several runs may have been joined into one table, with a column of times for each run.
         boolean sideBySide = Collections.frequency(columns, "Avg Latency(us)") > 1;
         if (cells.size() != columns.size()
                 || sideBySide

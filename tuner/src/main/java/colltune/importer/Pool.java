@@ -15,9 +15,11 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Reads files of colltune's CSV into one {@link Journal}, such as the input of a fit. It refuses times that cannot be
- * compared: all rows of a series (one collective at one rank count and layout) must agree in their MCA settings, their
- * datatype and their statistic over the ranks.
+ * Reads files of colltune's CSV into one {@link Journal}. {@code fit} pools its input files here and fits rules to the
+ * journal. A run's measurements.csv is also read here to make the run's HTML report again.
+ *
+ * <p>It refuses times that cannot be compared: all rows of a series (one collective at one rank count and layout) must
+ * agree in their MCA settings, their datatype, and whether they hold the slowest rank's time or the average.
  */
 public final class Pool {
     private final Journal journal = new Journal();

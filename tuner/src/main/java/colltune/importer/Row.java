@@ -17,7 +17,9 @@ import java.util.List;
 import org.apache.commons.io.output.StringBuilderWriter;
 
 /**
- * A line of colltune's CSV: a measurement, and how it was taken. An empty string means not known.
+ * A line of colltune's CSV: a measurement, and how it was taken. An empty string means not known. {@code import} prints
+ * such lines, a run keeps them in its measurements.csv, and {@code fit} reads both. {@code compare} and
+ * {@code investigate} also turn the files that they are given into rows.
  *
  * @param mcaSet the settings that can change the time, beside the layout and the algorithm, such as "pml=ucx"
  * @param statistic how the ranks' times were combined: {@link #SLOWEST} or {@link #AVERAGE}

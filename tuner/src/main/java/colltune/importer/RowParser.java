@@ -21,21 +21,30 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /**
- * Checks the rows of one file and turns them into {@link Row}s, for {@link CsvReader} and {@link TableImport}. The
- * caller gives each row as a function from a column name of colltune's CSV to the text of the cell.
+ * Checks the rows of one file and turns them into {@link Row}s, both for colltune's CSV ({@link CsvReader}) and for a
+ * user's table of times ({@link TableImport}). The caller gives each row as a function from a column name of colltune's
+ * CSV to the text of the cell.
+ *
+ * <p>A row with no time or with an unknown algorithm is left out, and counted for a note to the user. Any other bad
+ * cell throws an {@link IllegalArgumentException}, which ends the command with the file and line.
  */
 final class RowParser {
+    /** A cell that holds no time: an empty cell, dashes, a spreadsheet's error such as #DIV/0!, or a word like NA. */
     static final Pattern NO_TIME = Pattern.compile("(?i)-*+|#[a-z/0]++[!?]?|n/?a|nan|none|null|no data|failed|timeout");
 
     private static final int MAX_RANKS = 1 << 24;
 
+    /** Once this many reasons are listed for rows left out, further unknown algorithms share one reason. */
     private static final int MOST_REASONS = 8;
 
     private final Numbers numbers;
     private final Map<String, Collective> collectives = new HashMap<>();
     private final Map<Collective, Map<String, Choice>> algorithms = new EnumMap<>(Collective.class);
     private final LaunchNumbers launches = new LaunchNumbers();
+
+    /** The row that is being parsed. */
     private UnaryOperator<String> cells = _ -> "";
+
     private final Map<String, Integer> leftOut = new LinkedHashMap<>();
 
     private Optional<String> firstUnknown = Optional.empty();

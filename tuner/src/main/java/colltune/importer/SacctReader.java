@@ -20,7 +20,8 @@ import java.util.stream.IntStream;
 
 /**
  * Reads Slurm's accounting, as {@code sacct --parsable2} prints it, into a {@link JobMix}: the core-hours used at each
- * number of hosts and ranks per host. {@code --jobs} uses the mix to choose what to tune.
+ * number of hosts and ranks per host. The user gives the file to {@code tune} or {@code nightly} as {@code --jobs}, and
+ * the mix decides which rank counts and layouts are tuned, unless other options or profiles name them.
  *
  * <p>Slurm records a number of tasks only for the steps of srun. So a job counts with the layout in which its steps ran
  * longest. A job that uses mpirun has no step, or only a step of daemons, and counts as one rank on each of its cores.
@@ -30,7 +31,10 @@ public final class SacctReader {
             + " --format JobID,Partition,NNodes,NTasks,AllocCPUS,ElapsedRaw,JobName";
 
     private static final long MAX_FILE_BYTES = 1L << 31;
+
+    /** The names of the steps that hold mpirun's daemons. Such a step has one task a host, which is no rank. */
     private static final Set<String> DAEMONS = Set.of("orted", "prted");
+
     /** The steps in which Intel MPI and MPICH start their ranks. Such jobs are left out. */
     private static final Pattern OF_ANOTHER_MPI = Pattern.compile("(hydra_|pmi_).*proxy");
 
@@ -42,6 +46,7 @@ public final class SacctReader {
 
     private record Nodes(int hosts, int ppn) {}
 
+    /** What the file's lines say about one job and its steps. */
     private static final class Job {
         String partition = "";
         Nodes oneRankACore = OF_MPIRUN;
@@ -50,6 +55,7 @@ public final class SacctReader {
         boolean ofAnotherMpi;
         final Map<Nodes, Double> stepSeconds = new LinkedHashMap<>(2);
 
+        /** The layout that ran longest, or {@link #OF_MPIRUN} if Slurm did not record its ranks. */
         Nodes layout() {
             Map<Nodes, Double> all = new LinkedHashMap<>(stepSeconds);
             // On a single node mpirun starts no step, so the time outside all steps is counted as mpirun's.
@@ -199,6 +205,10 @@ public final class SacctReader {
                 .sum();
     }
 
+    /**
+     * Adds up the core-hours of each layout. It leaves out jobs of one rank, heterogeneous jobs, jobs of another MPI
+     * and jobs of other partitions.
+     */
     private JobMix mix(String partition, Consumer<String> remarks) {
         Map<Nodes, Double> coreHours = new HashMap<>();
         double ofMpirun = 0;

@@ -11,7 +11,8 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /**
- * One table of a benchmark's output: one collective at one rank count, with a line for each size.
+ * One table of the OSU or IMB benchmarks, as {@code import}, {@code compare} or {@code investigate} finds it in a log:
+ * one collective at one rank count, with a line for each size. {@link LogImport} turns it into rows of colltune's CSV.
  *
  * @param launch the launch line and settings that started the benchmark. Its launcher is empty if the log shows no
  *     launch line
@@ -48,6 +49,7 @@ record Section(
             this.launch = launch;
         }
 
+        /** Starts a section under the current launch line and library. The parser goes on adding to {@code lines}. */
         void open(Collective collective, Datatype type, int ranks, boolean totals, boolean derived, List<Line> lines) {
             LaunchLine line = launch.get();
             sections.add(new Section(collective, type, line, library.of(line), ranks, totals, derived, lines));

@@ -21,14 +21,18 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Decides what each column of a user's table holds, for {@link TableImport}. The option {@code --columns} comes first,
- * and the headings decide the rest.
+ * Decides what each column of a user's table of times holds, before {@code import}, {@code compare} or
+ * {@code investigate} reads the rows. The option {@code --columns} comes first, and the headings decide the rest. Where
+ * the headings leave a doubt, the command fails and says which {@code --columns} to give.
  *
  * <p>A column's <i>role</i> is its name in colltune's CSV, such as "ranks". A <i>wide</i> table has a column of times
  * for each algorithm, rank count or size, with headings such as "ring", "np64" or "4K".
  */
 final class TableColumns {
+    /** The keys of {@code --columns} that name columns of times, each with the microseconds in its unit. */
     private static final Map<String, Double> TIME_KEYS = Map.of("usec", 1.0, "msec", 1e3, "sec", 1e6, "nsec", 1e-3);
+
+    /** A heading of a wide table that gives a rank count, such as "np64" or "64ranks". */
     private static final Pattern RANKS =
             Pattern.compile("(?:np|p|n|ranks|procs)(\\d{1,8})|(\\d{1,8})(?:ranks|procs|processes|tasks|cores)");
 
@@ -44,9 +48,16 @@ final class TableColumns {
     private final List<Heading> headings;
     private final Consumer<String> notes;
     private final Map<String, Integer> roles = new HashMap<>();
+
+    /** The indexes of the columns whose use is settled. */
     private final Set<Integer> taken = new HashSet<>();
+
     private final List<Times> times = new ArrayList<>();
+
+    /** The indexes of the unknown columns, which may hold a setting of the run. See {@link #conditions}. */
     private final List<Integer> others = new ArrayList<>();
+
+    /** The column of the slowest rank's times, such as "Max Latency", if the table has one. */
     private Optional<Times> slowest = Optional.empty();
 
     TableColumns(Path file, List<Heading> headings, Map<String, String> given, Consumer<String> notes) {
@@ -67,6 +78,10 @@ final class TableColumns {
         }
     }
 
+    /**
+     * Applies one entry of {@code --columns}, such as ranks=Procs or usec=2-5. A name is looked up as an exact heading
+     * first, and then as a heading without its unit or as a column's number.
+     */
     private void assign(String key, String names) {
         if (!TIME_KEYS.containsKey(key) && !CsvReader.known(key) && !key.equals("ignore")) {
             throw Failure.usage("--columns: '" + key + "' is none of ranks, bytes, algorithm, collective, ppn, nodes,"
@@ -154,6 +169,10 @@ final class TableColumns {
                 .forEach(others::add);
     }
 
+    /**
+     * Finds the one column of times of a table that is not wide. Columns of minima and maxima do not count, but the
+     * slowest rank's column is taken if there is no other.
+     */
     private void plainTimes() {
         List<Integer> all = IntStream.range(0, headings.size())
                 .filter(i -> !taken.contains(i) && headings.get(i).isTime())
@@ -184,6 +203,7 @@ final class TableColumns {
     private void wideTimes(Optional<Collective> collective) {
         for (int i = 0; i < headings.size(); i++) {
             Heading heading = headings.get(i);
+            // In a table with no header, each heading has the name "?".
             Map<String, String> fixed =
                     taken.contains(i) || heading.name().equals("?") ? Map.of() : fixedByHeading(heading, collective);
             if (!fixed.isEmpty()) {
@@ -224,6 +244,7 @@ final class TableColumns {
                 .orElse(Map.of());
     }
 
+    /** The error for a table whose columns cannot be told. It lists them, and suggests {@code --columns key=NAME}. */
     Failure unclear(String problem, String key) {
         return Failure.usage(file + " " + problem + ". Its columns are: "
                 + Texts.list(headings.stream()

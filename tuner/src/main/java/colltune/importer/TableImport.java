@@ -24,9 +24,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Turns a user's table of times into rows of colltune's CSV. The table may have one time in each row, or a column of
- * times for each algorithm, rank count or size. {@link TableStart} finds the header, and {@link TableColumns} says what
- * the columns hold.
+ * Turns a user's table of times, such as a spreadsheet's CSV, into rows of colltune's CSV, for {@code import},
+ * {@code compare} and {@code investigate}. The table may have one time in each row, or a column of times for each
+ * algorithm, rank count or size. {@link TableStart} finds the header, and {@link TableColumns} says what the columns
+ * hold.
+ *
+ * <p>Two formats get special care: the tables of the benchmark ReproMPI, and the file detail.out of another tuner,
+ * ompi-collectives-tuning.
  */
 final class TableImport {
     /** A time, perhaps with its unit, and its spread in brackets or after a plus-minus sign. */
@@ -160,6 +164,7 @@ final class TableImport {
         numbers.forEach((name, value) -> defaults.put(name, value > 0 ? value.toString() : ""));
     }
 
+    /** Imports one line of the table, which gives one row for each column of times. */
     private void row(List<String> cells) {
         // Skips lines such as "-----" under a header, and a header that comes again where files were joined.
         if (cells.stream().allMatch(cell -> cell.matches("[-=+:]*+"))
@@ -249,6 +254,7 @@ final class TableImport {
             leftOut.merge("with a word, such as a total, in place of a size or rank count", 1, Integer::sum);
             return false;
         }
+        // ReproMPI gives a count of elements in place of a size.
         if (columns.heading("bytes")
                         .filter(heading -> heading.text().equals("count"))
                         .isPresent()
@@ -258,6 +264,7 @@ final class TableImport {
                     Long.toString(Math.min(1L << 40, Numbers.whole(size))
                             * Math.min(1 << 20, Numbers.whole(start.preamble().get(TableStart.ELEMENT)))));
         }
+        // Under a heading such as "Size (KB)", 0,5 becomes 0.5k, but 1,024 becomes 1024k.
         if (suffix.matches("[kmg]") && !size.isEmpty() && Character.isDigit(size.charAt(size.length() - 1))) {
             overrides.put(
                     "bytes",
@@ -273,6 +280,10 @@ final class TableImport {
         return options.collective().isEmpty() || options.collective().equals(collective);
     }
 
+    /**
+     * Keeps a parsed row, with the slowest rank's time if the table gives it. It drops a row of an empty message, and a
+     * row that {@code --ranks} or {@code --datatype} excludes.
+     */
     private void add(Row row, List<String> cells, TableColumns.Times times) {
         Measurement read = row.measurement();
         Series series = read.series();

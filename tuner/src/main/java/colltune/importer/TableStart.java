@@ -13,7 +13,10 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Where a table begins among a file's first lines, and how it is laid out. {@link TableImport} reads the rows.
+ * Where a user's table of times begins among a file's first lines, and how it is laid out. {@code import},
+ * {@code compare} and {@code investigate} use it to tell whether a file is such a table, and {@link TableImport} then
+ * reads the rows. The search tries every line with every separator, since titles or other output may come before the
+ * header.
  *
  * @param firstRow the index of the first line after the header, or of the first row if there is no header
  * @param headings the columns' headings, or their numbers if there is no header
@@ -24,12 +27,14 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
     /** The preamble's key for the bytes of one element. A table of ReproMPI gives counts of elements, not sizes. */
     static final String ELEMENT = "element";
 
-    /** ReproMPI's lines, such as #@nprocs=24, and our names for them. */
+    /** The lines that the benchmark ReproMPI prints above its table, such as #@nprocs=24, and our names for them. */
     private static final Map<String, String> REPROMPI =
             Map.of("#@nprocs", "ranks", "#@datatype", "datatype", "#@datatype_size_bytes", ELEMENT);
 
     private static final char[] SEPARATORS = {',', ';', '\t', '|', Cells.BLANKS};
     private static final Pattern NUMBER = Pattern.compile("[+-]?\\.?\\d.*");
+
+    /** A line can start a table only if one of this many lines below it is a row of numbers. */
     private static final int LOOK_AHEAD = 5;
 
     /**
@@ -106,6 +111,10 @@ record TableStart(int firstRow, char separator, List<Heading> headings, int know
                 : new Heading(heading.text(), role, "");
     }
 
+    /**
+     * The table that would start at this line, if rows of numbers follow. The line is the header, unless it has no
+     * known heading and holds numbers itself. It is then the first row, and each column's heading has the name "?".
+     */
     private static Optional<TableStart> at(
             List<List<String>> lines,
             int index,

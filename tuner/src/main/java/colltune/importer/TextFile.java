@@ -18,7 +18,11 @@ import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.ProxyReader;
 import org.apache.commons.io.input.SequenceReader;
 
-/** Opens a user's text file or pipe, and refuses what is too large to be one. */
+/**
+ * Opens a user's text file or pipe in the right encoding: a benchmark log, a table of times, Slurm's accounting, a
+ * profile or a configuration file. {@link #lines} also refuses a file that is too large or has over-long lines, as a
+ * binary file would.
+ */
 public final class TextFile {
     static final int MAX_LINE_LENGTH = 1 << 16;
 

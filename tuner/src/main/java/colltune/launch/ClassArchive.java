@@ -13,9 +13,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A JVM class-data archive in the user's cache, which saves each rank a quarter of its start-up. Rank 0 of the first
- * launch writes a draft, which becomes the archive if that launch ends well. The JVM checks an archive against its
- * jars, and starts without an archive that is missing or stale, so nothing depends on it.
+ * A JVM class-data archive in the user's cache. The ranks of colltune's launches are JVMs, and the archive saves each
+ * rank a quarter of its start-up.
+ *
+ * <p>While there is no archive, rank 0 of a command's first launch writes a draft, which becomes the archive if that
+ * launch ends well. Later launches and commands then use it. The JVM checks an archive against its jars, and starts
+ * without an archive that is missing or stale, so nothing depends on it.
  */
 final class ClassArchive {
     private static final Duration KEPT_FOR = Duration.ofDays(7);
@@ -30,6 +33,11 @@ final class ClassArchive {
     private final Path draft;
     private boolean shouldWrite;
 
+    /**
+     * Names the archive by the paths and dates of java and the jars, so that each build has a separate archive. It also
+     * deletes old files. No archive is written if the class path holds a folder, or if the archive's path has a
+     * character that the JVM's option cannot carry.
+     */
     ClassArchive(Path cache, String java, List<String> classPath) throws IOException {
         int key = Stream.concat(Stream.of(java), classPath.stream())
                 .map(path -> path + new File(path).lastModified())

@@ -35,9 +35,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * An Open MPI on this machine, as its ompi_info describes it under the user's parameters.
+ * An Open MPI on this machine, as its ompi_info describes it under the user's parameters: its paths, version,
+ * components and MCA variables. Commands that launch take mpirun and libmpi from it, and {@code tune} and
+ * {@code nightly} learn from it which algorithms they can try. Other commands, such as {@code explain} and
+ * {@code doctor}, read from it which component and settings a job would get. {@link #assumed} stands in for a version
+ * that is not installed.
  *
  * @param release the version as Open MPI prints it
+ * @param variables the MCA variables, by name
  * @param components the components that are built, each as {@code framework:name}
  * @param algorithmIds the numbers that each collective's variable for forcing an algorithm accepts
  */
@@ -135,6 +140,10 @@ public record Installation(
                 Map.of());
     }
 
+    /**
+     * Reads the output of {@code ompi_info --all --parsable}. A variable has several lines, such as
+     * {@code mca:coll:tuned:param:coll_tuned_priority:value:30}.
+     */
     static Installation parse(Path bin, String text) {
         Map<String, String> facts = new HashMap<>();
         Map<String, Variable> variables = new TreeMap<>();
@@ -255,6 +264,7 @@ public record Installation(
      */
     public Platform platform() {
         Map<Collective, List<Algorithm>> algorithms = new EnumMap<>(Collective.class);
+        // The values that MCA variables have here when colltune sets nothing.
         Map<String, Integer> stock = new TreeMap<>();
         algorithmIds.forEach((collective, ids) -> {
             List<Algorithm> known = Catalog.in(version(), collective).stream()
@@ -289,6 +299,10 @@ public record Installation(
         return new Platform(version(), algorithms, Fault.in(version()), stock, han, SiteRules.NONE);
     }
 
+    /**
+     * What can be tuned in han. A collective's algorithm cannot be chosen if the user has set it, or has asked han for
+     * reproducible reductions.
+     */
     private HanSetup hanSetup() {
         Set<Collective> choosable = new TreeSet<>();
 
@@ -316,6 +330,10 @@ public record Installation(
         return new HanSetup(outrankingTuned().contains("han"), choosable, modules, set);
     }
 
+    /**
+     * The shared library that ranks load. It is looked for in libdir, and then two folders higher, where Debian puts
+     * it.
+     */
     public Path libmpi() {
         return Stream.of("libmpi.so.40", "libmpi.so.80", "libmpi.so")
                 .flatMap(name -> Stream.of(

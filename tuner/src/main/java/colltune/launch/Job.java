@@ -20,9 +20,12 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One process of mpirun or srun, with its input and output, under a small shell script called the supervisor. The
- * supervisor holds a pipe from colltune. The pipe closes when colltune wants the job stopped, or is killed. The
- * supervisor then ends the launcher and removes the launch's scratch files.
+ * One process of mpirun or srun, with its input and output. Every launch of colltune's ranks runs as a job, and so does
+ * each try of a {@link RollCall}.
+ *
+ * <p>No rank or scratch file may outlive colltune, so the launcher runs under a small shell script called the
+ * supervisor. The supervisor holds a pipe from colltune. The pipe closes when colltune wants the job stopped, or is
+ * killed. The supervisor then ends the launcher and removes the launch's scratch files.
  */
 final class Job implements AutoCloseable {
     /**
@@ -48,10 +51,15 @@ final class Job implements AutoCloseable {
             rm -rf -- ${scratch:+"$scratch"} ${draft:+"$draft"} "$input" "$hosts"
             """;
 
+    /** How long to wait for the supervisor, whose steps to end a launcher take up to about 9 s. */
     private static final int STOP_SECONDS = 13;
 
     private final Process process;
+
+    /** The lines of the launcher's standard output and standard error. An empty entry marks the end. */
     private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
+
+    /** The named pipe that is the launcher's standard input. The supervisor's standard input is a separate pipe. */
     private final RandomAccessFile input;
 
     /**

@@ -16,9 +16,12 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * How the user wants ranks started. An empty string means that an option was not given.
+ * How the user wants ranks started, from options such as {@code --mpi}, {@code --host} and {@code --mca}. Every command
+ * that launches finds its Open MPI and its hosts by these options, and builds each mpirun or srun command from them. An
+ * empty string means that an option was not given.
  *
  * @param prefix the folder of the Open MPI to use, instead of the Open MPI on PATH
+ * @param binding how ranks call MPI, or empty to take the Java bindings if they exist. It is not {@code --bind-to}
  * @param exports the {@code -x} arguments
  * @param extra the words of {@code --launcher-args}
  * @param timeout a launch that reports nothing for this long has hung
@@ -40,6 +43,7 @@ public record LaunchOptions(
         Duration timeout,
         Map<String, String> environment) {
 
+    /** The options of mpirun and srun that map or bind ranks, with any value that is part of the same word. */
     private static final Pattern PLACING = Pattern.compile(
             "--?(map-by|bind-to|rank-by|rankfile|rf|npernode|npersocket|cpu-set|cpu-list|N|nodes|distribution|ntasks-per-node)(=.*|\\d+)?");
 
@@ -151,8 +155,9 @@ public record LaunchOptions(
     }
 
     /**
-     * A copy whose environment does not load a set of rules. It lacks the variables that hold the set's exact values,
-     * and the set's parameter file is taken off the list of files to read.
+     * A copy whose environment does not load a set of rules, so that a night does not take the deployed rules for the
+     * default. The copy lacks the variables that hold the set's exact values, and the set's parameter file is taken off
+     * the list of files to read.
      */
     public LaunchOptions without(McaSet set) {
         Map<String, String> rest = new HashMap<>(environment);

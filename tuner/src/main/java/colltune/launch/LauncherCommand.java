@@ -20,8 +20,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Builds the words of mpirun or srun that come before the program. A {@link Shape} gives the rank count and the ranks
- * on each host.
+ * Builds the words of mpirun or srun that come before the program. They start each of colltune's launches, and also
+ * appear in the commands that colltune suggests to the user. A {@link Shape} gives the rank count and the ranks on each
+ * host. After hosts have been lost or left out, {@link #on} keeps a launch to the remaining hosts.
+ *
+ * <p>The words of mpirun hold the MCA parameters. srun takes MCA parameters from the environment, which the caller
+ * sets.
  *
  * @param slots the slots of each host of the allocation
  * @param wholeHost the ranks with which a plain mpirun fills each host, or 0 if that is unknown or differs between

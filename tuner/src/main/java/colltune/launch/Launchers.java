@@ -9,7 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Checks before the first launch that mpirun or srun can start an installation's ranks, and says why if it cannot. */
+/**
+ * Checks that mpirun or srun can start an installation's ranks. Every command that launches makes this check before its
+ * first launch. The command fails with advice if the launcher is missing, if mpirun belongs to another MPI or another
+ * installation, or if mpirun would refuse to run as root.
+ */
 final class Launchers {
     private Launchers() {}
 

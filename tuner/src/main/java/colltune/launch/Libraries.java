@@ -5,8 +5,9 @@ import java.io.InputStream;
 import java.util.Optional;
 
 /**
- * Reads from colltune's jar the C libraries that are preloaded into users' ranks. The jar has them only for the
- * processor architecture that it was built on.
+ * Reads from colltune's jar the two C libraries that are preloaded into users' ranks. {@code profile} preloads the
+ * recorder to record a job's calls, and the guard is copied into the folder of each guarded set that is written. The
+ * jar has the libraries only for the processor architecture that it was built on.
  */
 public final class Libraries {
     private Libraries() {}

@@ -22,7 +22,11 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * The cluster of real hosts: starts colltune's ranks through mpirun or srun, and leaves out hosts that stop answering.
+ * The cluster of real hosts: starts colltune's ranks through mpirun or srun. Every command that times or checks
+ * collectives makes its launches here.
+ *
+ * <p>It also keeps the list of hosts that launches may use. A host leaves the list if it does not answer a
+ * {@link RollCall} after launches have failed, or if a night finds it slow.
  */
 public final class MpiCluster implements RankStarter {
 
@@ -36,7 +40,10 @@ public final class MpiCluster implements RankStarter {
     private final Installation installation;
     private final LaunchOptions options;
     private final LauncherCommand launcher;
+
+    /** The hosts of the allocation that have not been lost or left out. */
     private final Set<String> hostsLeft;
+
     private final boolean local;
     private final RankCommand rankCommand;
     private final Scratch scratch;

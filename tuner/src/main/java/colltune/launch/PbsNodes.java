@@ -4,8 +4,9 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * Finds the node file of a PBS job. colltune passes it to mpirun, because an Open MPI 4 that was built without tm does
- * not look for it.
+ * Finds the node file of a PBS job, which names the job's hosts with a line for each slot. colltune counts its hosts
+ * and slots from the file. It also passes the file to mpirun in each launch, because an Open MPI 4 that was built
+ * without PBS support (tm) does not look for it.
  */
 public final class PbsNodes {
     private PbsNodes() {}

@@ -19,7 +19,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Builds the command line of a rank: a short shell script that starts a JVM with {@link Probe}. */
+/**
+ * Builds the command line of a rank, which follows the words of mpirun or srun in each launch of colltune's ranks. The
+ * command is a short shell script that starts a JVM with {@link Probe}, the program that makes and times the MPI calls.
+ * The JVM's options keep it small and quick to start, and keep its compiler from disturbing the times.
+ */
 final class RankCommand {
     /**
      * The script that starts a rank. Its four placeholders are the preloading of the guard, the commands that only rank
@@ -27,7 +31,7 @@ final class RankCommand {
      *
      * <p>Starting from sh also keeps mpirun 4 from rewriting a java command. UCX_ERROR_SIGNALS is emptied because UCX
      * would take over SIGSEGV, which the JVM needs. One malloc arena makes Open MPI's temporary buffers behave as they
-     * do in a C program's main thread.
+     * do in a C program's main thread. PARENT lets the rank notice that its launcher died while the JVM was starting.
      *
      * <p>The mpirun of 5.0.0 to 5.0.3 strips a double quote from either end of each argument. So every path is inside
      * this script, which ends with a semicolon, and only {@link Wire#arguments} follow it.
@@ -106,6 +110,7 @@ final class RankCommand {
         return binding;
     }
 
+    /** Where rank 0 of the next launch writes a draft of the {@link ClassArchive}, if it is to write one. */
     Optional<Path> draft() {
         return archive.draft();
     }
@@ -136,6 +141,7 @@ final class RankCommand {
                 .toList();
     }
 
+    /** Shell code that preloads the guard's library at this path, or nothing if the path is empty. */
     private static String preloading(String guard) {
         return guard.isEmpty()
                 ? ""

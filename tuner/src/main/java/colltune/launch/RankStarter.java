@@ -6,7 +6,11 @@ import colltune.model.Shape;
 import colltune.rules.McaSet;
 import java.util.List;
 
-/** A {@link Cluster} that can also say how it starts its ranks, so that a run can record and show that. */
+/**
+ * A {@link Cluster} that can also say how it starts its ranks. A run records the binding among its settings. The
+ * launcher's line goes into the commands that colltune suggests to the user, and {@code doctor} starts its survey of
+ * the hosts with it.
+ */
 public interface RankStarter extends Cluster {
 
     RankBinding binding();

@@ -7,8 +7,11 @@ import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 
 /**
- * Finds the hosts on which no process can be started, so that a run can go on without them. It tries many groups of
- * hosts at once, and splits the groups that fail.
+ * Finds the hosts on which no process can be started, so that a command can go on without them. It runs after several
+ * launches in a row have failed. If it finds no lost host, the command fails with the launch's error.
+ *
+ * <p>It tries many groups of hosts at once, and splits the groups that fail. 256 hosts are tried in 64 groups of 4, and
+ * then the 4 hosts of a failed group are each tried alone.
  */
 final class RollCall {
     /** The most groups to try at once. Each try is a process of the launcher on this machine. */

@@ -15,15 +15,19 @@ import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A real launch that is running: sends it plans and reads the ranks' reports. A launch that reports nothing for too
- * long counts as hung.
+ * A real launch that is running. It sends the ranks a plan, which lists the calls to time or check, and passes on the
+ * reports that the ranks print. The ranks then wait for the next plan.
+ *
+ * <p>It also says how each plan ended: finished, crashed, killed, out of time, or hung, which means that no report came
+ * for too long. The caller decides from the ending what to retry and which algorithm to blame.
  */
 final class RunningRanks implements Cluster.LiveJob {
+    /** The most lines of other output, such as Open MPI's errors, that are kept during one plan. */
     private static final int MAX_LOG_LINES = 20_000;
 
     /**
-     * The fewest seconds of silence to which a near deadline can cut the timeout. It is also how long to wait, after a
-     * plan's end, for ranks that have not yet said where they run.
+     * Under a deadline, the timeout is cut to a quarter of the time left, but not below this many seconds. It is also
+     * how long to wait, after a plan's end, for ranks that have not yet said where they run.
      */
     private static final double LEAST_PATIENCE = 8;
 
@@ -31,7 +35,10 @@ final class RunningRanks implements Cluster.LiveJob {
     private final DoubleSupplier clock;
     private final double timeout;
     private final Consumer<Boolean> ended;
+
+    /** How many ranks have not yet reported where they run. Each rank reports that once in a launch. */
     private int unheardRanks;
+
     private boolean readyForPlan = true;
 
     /**

@@ -14,8 +14,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Makes names for colltune's short-lived files and folders in one folder, such as /dev/shm. A name tells which process
- * made it, so a later run can clear what a killed run left behind.
+ * Makes names for the short-lived files and folders of launches in one folder, such as /dev/shm. They are a launch's
+ * input pipe, host file, folder for Open MPI's files, and draft of the {@link ClassArchive}.
+ *
+ * <p>Each launch removes its files when it ends, unless SIGKILL prevents that. So a name tells which process made it,
+ * and the user's next command that launches from that host clears what is left.
  */
 final class Scratch {
     private static final Path SELF = Path.of("/proc/self");

@@ -18,11 +18,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Decides which of the words that a user passes to a launcher may be stored or shown. Any word can be a password, and
- * every user may read a run folder or a ticket. So a value is hidden unless one of the lists here allows it: {@code -x
- * TOKEN=abc} is shown as {@code -x TOKEN=...}. A word that may be shown is called open.
+ * Decides which of the words that a user passes to a launcher may be stored or shown. It is applied to the launch
+ * options, MCA values and commands that go into run folders, reports, imported CSV and error messages.
  *
- * <p>An instance holds the hidden values, so that it can remove them from other text.
+ * <p>Any word can be a password, and every user may read a run folder or a ticket. So a value is hidden unless one of
+ * the lists here allows it: {@code -x TOKEN=abc} is shown as {@code -x TOKEN=...}. A word that may be shown is called
+ * open.
+ *
+ * <p>An instance holds the hidden values, so that it can remove them from other text, such as a failed launch's output.
  */
 public final class Secrets {
     /** Is shown in place of a hidden value. */
@@ -72,10 +75,17 @@ public final class Secrets {
     /** srun takes any unique abbreviation of --export. */
     private static final Pattern EXPORT_OPTION = Pattern.compile("--?x|--exp(o|or|ort)?");
 
+    /** An export with its list in the same word, such as {@code --export=ALL,A=1} or {@code -xA=1}. */
     private static final Pattern ATTACHED_EXPORT = Pattern.compile("(?s)(--?x=|--exp(?:o|or|ort)?=|-x)(.+)");
+
+    /** A word that looks like an option's name, and so may be shown even if the option is unknown. */
     private static final Pattern OPTION = Pattern.compile("--?[a-z][a-z_-]*|-[A-Z]|-[cnN]\\d+");
+
+    /** The programs that may be shown: the ones in the commands that colltune suggests. */
     private static final Pattern COMMAND =
             Pattern.compile("([^=]*/)?(mpirun|srun|env|" + Preload.AGENT + ")|" + Pattern.quote(PROGRAM));
+
+    /** An assignment, perhaps after other names, as in ALL,TOKEN=abc. The groups are "ALL,TOKEN=", TOKEN and abc. */
     private static final Pattern ASSIGNMENT = Pattern.compile("(?s)((?:\\w+,)*(\\w+)=)(.*)");
 
     /**
@@ -290,6 +300,10 @@ public final class Secrets {
                 .collect(joining(" "));
     }
 
+    /**
+     * Classifies each word of a launcher's arguments as open or hidden. The first unknown word that can be neither an
+     * option nor an option's value is taken for the program.
+     */
     private static List<Word> read(List<String> arguments) {
         List<Word> words = new ArrayList<>();
         int program = Integer.MAX_VALUE;

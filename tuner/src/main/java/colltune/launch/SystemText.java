@@ -7,9 +7,13 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Keeps the bytes of file names, arguments and variables. Java converts them by the locale that it starts in, and under
- * the C locale every byte beyond ASCII comes back as a question mark. So our scripts start Java in a UTF-8 locale, the
- * programs that we run get the user's locale back, and text that would still change is refused.
+ * Keeps file names, arguments and environment variables from changing on their way through Java. Java converts them by
+ * the locale that it starts in, and under the C locale every byte beyond ASCII comes back as a question mark. A path
+ * would then lead to another folder.
+ *
+ * <p>So our scripts start Java in a UTF-8 locale, and the programs that we run get the user's locale back. Text that
+ * would still change is refused: at the start of every command, before a program is started, and when a set's folder is
+ * resolved.
  */
 public final class SystemText {
     /**

@@ -9,9 +9,11 @@ import java.nio.file.Path;
 
 /**
  * A shell that ends a job when a pipe from colltune closes, either because colltune wants the job stopped or because
- * colltune was killed. {@link Job} runs {@link #FUNCTIONS} in a shell around colltune's own launches. An object of this
- * class runs the functions in a shell beside a user's command, since that command must keep colltune's terminal, its
- * input and its exact environment.
+ * colltune was killed. So no rank outlives colltune, even after SIGKILL.
+ *
+ * <p>{@link Job} runs {@link #FUNCTIONS} in a shell around colltune's launches. An object of this class serves a user's
+ * command that {@code profile} or {@code compare} runs. It runs the functions in a shell beside the command, since the
+ * command must keep colltune's terminal, its input and its exact environment.
  */
 public final class Watchdog {
     /**
@@ -63,6 +65,10 @@ public final class Watchdog {
             }
             """;
 
+    /**
+     * The script of the shell beside a user's command. It reads the command's process ID from colltune, and then one
+     * request: leave, stop or signalled. The end of the pipe counts as stop.
+     */
     private static final String BESIDE = FUNCTIONS + """
             trap : $signals
             exec 3<&0

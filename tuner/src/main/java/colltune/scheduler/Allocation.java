@@ -21,7 +21,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The hosts that ranks may run on, with their slots.
+ * The hosts that ranks may run on, with their slots. A slot is room for one rank. Every command that launches finds its
+ * allocation at the start, and chooses from it the rank counts and layouts that fit. {@code colltune job} makes up an
+ * allocation to forecast how long a run would take.
  *
  * @param local whether the only host is this machine, with no scheduler or host list
  * @param stated whether mpirun is told exactly these slots. If not, the slots are a guess at the hosts' cores
@@ -32,7 +34,11 @@ public record Allocation(Map<String, Integer> slots, boolean local, boolean stat
     }
 
     private static final int MAX_HOSTS = 100_000;
+
+    /** The slots on a line of a host file, as in "slots=4". "max_slots=8" does not match. */
     private static final Pattern HOSTFILE_SLOTS = Pattern.compile("(?i)(?<![\\w-])(?:slots|cpu|count)\\s*=\\s*(\\S*)");
+
+    /** One entry of Slurm's list of counts for each node, such as 16, or 16(x4) for four nodes with 16. */
     private static final Pattern REPEATED = Pattern.compile("(\\d{1,6})(?:\\(x(\\d{1,6})\\))?");
 
     /**
@@ -170,6 +176,7 @@ public record Allocation(Map<String, Integer> slots, boolean local, boolean stat
                             : Integer.parseInt(part.group(1))));
         }
         Map<String, Integer> slots = new LinkedHashMap<>();
+        // A comma inside brackets, as in n[1,3], does not end a name.
         for (String pattern : nodes.split(",(?![^\\[]*\\])", -1)) {
             for (String host : expand(pattern)) {
                 slots.put(host, counts.isEmpty() ? 1 : counts.get(Math.min(slots.size(), counts.size() - 1)));

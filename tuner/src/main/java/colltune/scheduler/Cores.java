@@ -13,7 +13,11 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The numbers of physical cores and of hardware threads of a host, from which {@link Allocation} works out slots. */
+/**
+ * The numbers of physical cores and of hardware threads of a host. {@link Allocation} needs them where the user has not
+ * said how many ranks a host takes, so that launches put one rank on each core and not on each thread. That is the case
+ * on a single machine, for a host file's line without slots, and in a Slurm job that asked for no number of tasks.
+ */
 record Cores(int cores, int threads) {
     private static final Cores UNKNOWN = new Cores(0, 0);
 
@@ -51,6 +55,7 @@ record Cores(int cores, int threads) {
                 });
     }
 
+    /** Counts this host's cores and threads. The threads of one core have the same list of siblings in /sys. */
     private static Cores here() throws IOException {
         List<String> siblings = new ArrayList<>();
         for (Path list = siblings(0); Files.exists(list); list = siblings(siblings.size())) {

@@ -12,8 +12,10 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * A Slurm or PBS batch script that runs one command, for {@code colltune job}.
+ * A Slurm or PBS batch script that runs one colltune command on whole nodes that no other job shares. {@code colltune
+ * job} prints the script, or submits it under {@code --submit}.
  *
+ * @param time the job's time limit
  * @param more further options for the scheduler, as words
  * @param folder the folder in which the command runs
  */

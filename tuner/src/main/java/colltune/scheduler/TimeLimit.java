@@ -11,7 +11,11 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** How long the batch job around this command may still run. */
+/**
+ * How long the batch job around this command may still run. {@code tune}, {@code nightly}, {@code compare} and
+ * {@code investigate} shorten their time budget to fit, so that they write their results before the scheduler ends the
+ * job.
+ */
 public final class TimeLimit {
     /**
      * The variable that holds the job's end, in seconds since 1970. Our PBS scripts set it, as PBS has no common way to
@@ -23,6 +27,10 @@ public final class TimeLimit {
 
     private TimeLimit() {}
 
+    /**
+     * The time left, from squeue, or else from the job's end in the environment. Empty if neither tells, as outside a
+     * batch job.
+     */
     public static Optional<Duration> left(Map<String, String> environment) {
         String job = environment.get("SLURM_JOB_ID");
         Optional<Duration> slurm = job == null
