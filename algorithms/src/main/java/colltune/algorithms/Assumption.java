@@ -6,6 +6,10 @@ import java.util.Locale;
 /**
  * A condition on a job's calls that some algorithms need in order to give right results. MPI itself requires none of
  * these conditions, so a rule may name such an algorithm only in a set of rules that assumes the condition.
+ *
+ * <p>The guarded set assumes all three conditions, and the set {@code commutative/} assumes {@link #COMMUTATIVE}. The
+ * top-level set assumes only what the user promises with {@code --assume}. {@code colltune check} reports a rule whose
+ * condition is not promised.
  */
 public enum Assumption {
     /**

@@ -3,6 +3,9 @@ package colltune.algorithms;
 /**
  * One call of a collective, with everything that Open MPI's choice of algorithm and its fallbacks depend on.
  *
+ * <p>A call is only a description, and runs nothing. It is the question that is put to rule tables and to the model of
+ * Open MPI: which rule applies to an Allreduce of 64 KiB of ints on 8 ranks, and which algorithm then runs?
+ *
  * @param ranks the communicator's rank count
  * @param bytes the size of one rank's block
  * @param commutative whether the operation of a reduction commutes

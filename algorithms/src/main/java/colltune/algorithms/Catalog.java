@@ -17,6 +17,10 @@ import java.util.stream.Stream;
 /**
  * Lists every algorithm of coll/tuned and coll/libnbc from Open MPI 4.0 to 6, under the numbers and names that their
  * MCA variables use, and says what each algorithm needs to give right results.
+ *
+ * <p>The search draws its choices from this list, and {@link #needs} decides which sets may hold a choice. Every
+ * command also reads and prints algorithm names through this class, whether they stand in options, rules files or
+ * benchmark logs.
  */
 public final class Catalog {
     /** The most bytes that one rank may gather in Allreduce's allgather_reduce; see {@link #firstSizeTooLarge}. */
@@ -214,6 +218,7 @@ public final class Catalog {
         for (Algorithm algorithm : Stream.concat(all(collective).stream(), HanChoices.all(collective).stream())
                 .toList()) {
             String name = letters(label(collective, algorithm.id()));
+            // "linear" also finds basic_linear, "binomial_tree" finds binomial, and "bruck-k-fanout" finds bruck.
             if (text.strip().equals(Integer.toString(algorithm.id()))
                     || name.equals(wanted)
                     || name.equals("basic" + wanted)

@@ -1,10 +1,12 @@
 package colltune.algorithms;
 
 /**
- * An algorithm's number with the values of its parameters, such as segmented_ring with segments of 64 KiB. A rule names
- * one choice. Algorithm 0 leaves the decision to Open MPI.
+ * An algorithm's number with the values of its parameters, such as segmented_ring with segments of 64 KiB. The search
+ * times choices, and a rule names one choice. The number means something only together with a collective; see
+ * {@link Catalog}. Algorithm 0 leaves the decision to Open MPI, and numbers from 100 are the {@link HanChoices}.
  *
- * <p>han's parameters reuse the same four fields; see {@link Parameter#field}.
+ * <p>A parameter that the algorithm lacks is 0. han's parameters reuse the same four fields; see
+ * {@link Parameter#field}.
  */
 public record Choice(int algorithm, int fanout, int segsize, int maxRequests, int radix) implements Comparable<Choice> {
     public static final Choice DEFAULT = of(0);

@@ -16,7 +16,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collectives for which Open MPI has a choice of algorithms.
+ * The collectives for which Open MPI has a choice of algorithms, and so the only ones that colltune can tune. Each
+ * constant holds what timing the collective and writing rules for it depend on: the sizes of its buffers, the number by
+ * which tuned looks up a rule, and the other collectives that its algorithms call.
  *
  * <p>coll/tuned runs the blocking collectives. coll/libnbc runs the non-blocking collectives and their persistent
  * forms. libnbc has no rules: one variable names the algorithm for all sizes and rank counts.
@@ -86,13 +88,19 @@ public enum Collective {
     private enum Lookup {
         BLOCK,
         ALL_BLOCKS,
+        /** Always 0, so only the first rule for a rank count ever applies. */
         ZERO,
+        /** The bytes of one element times the rank count, however many elements the call has. */
         ELEMENTS
     }
 
     private final int id;
     private final Lookup lookup;
+
+    /** One bit for each {@link Trait} that the collective has. */
     private final int traits;
+
+    /** The blocking form of a non-blocking collective, and null in a blocking collective. */
     private final @Nullable Collective twin;
 
     /** Makes the non-blocking form of the blocking collective {@code twin}. */
@@ -119,6 +127,7 @@ public enum Collective {
         return 1 << trait.ordinal();
     }
 
+    /** Returns the collective's number in a rules file, or -1 for a non-blocking collective. */
     public int id() {
         return id;
     }
@@ -282,6 +291,7 @@ public enum Collective {
         return anyNamed(text).filter(Collective::isBlocking);
     }
 
+    /** Finds a collective, blocking or not, by a name such as "allreduce", "MPI_Ibcast" or "broadcast". */
     public static Optional<Collective> anyNamed(String text) {
         String name = plain(text);
         String known = name.equals("broadcast") ? "bcast" : name;

@@ -3,7 +3,11 @@ package colltune.algorithms;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** The datatype of a call's elements. Its width matters because fallbacks count elements, while rules count bytes. */
+/**
+ * The datatype of a call's elements. Its width matters because fallbacks count elements, while rules count bytes. A run
+ * times its plain calls in one datatype, which must be {@link #measurable}. The other types serve to describe calls,
+ * such as those of an imported benchmark log.
+ */
 public enum Datatype {
     CHAR(1),
     SHORT(2),
@@ -23,7 +27,10 @@ public enum Datatype {
         return bytes;
     }
 
-    /** Whether sums of the test pattern are exact in this type, so that results can be checked. */
+    /**
+     * Whether a run can time plain calls in this type. The ranks fill their buffers with known numbers in order to
+     * check the results, and sums of these numbers must be exact in the type.
+     */
     public boolean measurable() {
         return bytes == 4 || bytes == 8;
     }

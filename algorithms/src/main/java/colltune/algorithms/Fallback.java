@@ -8,18 +8,27 @@ import org.jspecify.annotations.Nullable;
  * One case in which an algorithm of tuned cannot take a call and silently runs another algorithm. For example,
  * Allreduce's ring runs recursive_doubling if there are fewer elements than ranks.
  *
+ * <p>The search uses fallbacks to avoid timing one algorithm under two names, and the judge to tell where a rule runs
+ * the same code as the default. {@code explain} and {@code check} tell the user when a named algorithm does not really
+ * run.
+ *
  * @param to the choice that runs instead
  * @param reason why, as a clause for messages
  */
 public record Fallback(Choice to, String reason) {
 
-    /** The choice whose code really runs. Parameters that cannot matter for this call are cleared. */
+    /**
+     * Returns the choice whose code really runs. Parameters that cannot matter for this call are cleared, so that
+     * choices which run the same code are equal. For example, a segment size of 64 KiB becomes 0 for a message of 4
+     * KiB.
+     */
     public static Choice effective(Call call, Choice choice) {
         List<Fallback> chain = chain(call, choice);
         Choice last = chain.isEmpty() ? choice : chain.getLast().to();
         if (last.segsize() >= call.bytes() && !HanChoices.isOwn(last)) {
             last = last.with(Parameter.SEGSIZE, 0);
         }
+        // A limit on requests has no effect in a Reduce without segments, or if it allows a request for every peer.
         boolean unlimited =
                 call.collective() == Collective.REDUCE ? last.segsize() == 0 : last.maxRequests() >= call.ranks() - 1;
         return unlimited ? last.with(Parameter.MAX_REQUESTS, 0) : last;
@@ -82,12 +91,17 @@ public record Fallback(Choice to, String reason) {
         };
     }
 
+    /** A chain with a fan-out below 2 is the same as pipeline, which is algorithm 3 of both Bcast and Reduce. */
     private static @Nullable Fallback singleChain(Choice chain) {
         return chain.fanout() > 1
                 ? null
                 : new Fallback(new Choice(3, 0, chain.segsize(), chain.maxRequests(), 0), "there is only one chain");
     }
 
+    /**
+     * Returns rabenseifner's fallback to the linear algorithm, if it applies. The operation must commute. With
+     * {@code checksCount}, the elements must also reach the rank count rounded down to a power of two: 8 on 12 ranks.
+     */
     private static @Nullable Fallback rabenseifner(Call call, boolean checksCount) {
         if (!call.commutative()) {
             return new Fallback(Choice.of(1), "the operation does not commute");

@@ -14,6 +14,10 @@ import java.util.function.Predicate;
  * A known bug of an algorithm in some releases of Open MPI. It breaks calls that no promise of a user (an
  * {@link Assumption}) rules out.
  *
+ * <p>The list is fixed here, and is not measured. Tuning keeps a faulty choice out of every set, or allows it only in
+ * guarded sets if the guard mends the fault. {@code check} and {@code explain} warn of existing rules and settings that
+ * select a faulty choice, and a night withdraws such rules.
+ *
  * @param choices which choices have the bug
  * @param versions which releases have the bug
  * @param effect what happens to which call, as the rest of a sentence that starts with the algorithm's name
@@ -98,6 +102,7 @@ public record Fault(
         return choice -> choice.algorithm() == id;
     }
 
+    /** Matches han's algorithms whose step within a host runs in this module: 1 for coll/sm, 2 for coll/xhc. */
     private static Predicate<Choice> lowModule(int number) {
         return choice -> HanChoices.isOwn(choice) && Parameter.HAN_LOW_MODULE.of(choice) == number;
     }
@@ -107,6 +112,7 @@ public record Fault(
         return KNOWN.stream().filter(fault -> fault.versions.test(version)).toList();
     }
 
+    /** Whether the choice has this bug. The release is not checked here, but by {@link #in}. */
     public boolean strikes(Collective called, Choice choice) {
         return called == collective && choices.test(choice);
     }

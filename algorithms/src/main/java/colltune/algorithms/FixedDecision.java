@@ -1,6 +1,10 @@
 package colltune.algorithms;
 
-/** The fixed decision of coll/tuned from Open MPI 4.1 on. Every release up to 6.0 has the same thresholds. */
+/**
+ * The thresholds by which coll/tuned picks an algorithm when no rule or variable decides, from Open MPI 4.1 on. Every
+ * release up to 6.0 has the same thresholds. {@link BuiltInTable} uses them to tell which algorithm the default runs,
+ * without running MPI. The algorithm numbers are those of {@link Catalog}.
+ */
 final class FixedDecision {
     // Each row holds the rank count from which it applies, and then pairs of a first size in bytes and an algorithm. So
     // {32, 0, 3, 1024, 5} means: from 32 ranks on, algorithm 3 below 1024 bytes and algorithm 5 from there. A size is

@@ -3,8 +3,12 @@ package colltune.algorithms;
 import java.util.function.LongPredicate;
 
 /**
- * The fixed decision of coll/tuned in Open MPI 4.0, for {@link BuiltInTable}. Many of its thresholds are linear
- * functions of rank count and size, so it is code and not a table.
+ * The thresholds by which coll/tuned of Open MPI 4.0 picks an algorithm when no rule or variable decides.
+ * {@link BuiltInTable} uses them to tell which algorithm the default runs, without running MPI. Many of the thresholds
+ * are linear functions of rank count and size, so this is code and not a table.
+ *
+ * <p>The algorithm numbers are those of {@link Catalog}. For example, {@code below(10000, 3)} in Allreduce means
+ * recursive_doubling below 10,000 bytes of one rank's block.
  */
 final class FixedDecision40 {
     private static final int KIB = 1 << 10;

@@ -11,9 +11,15 @@ import java.util.Objects;
  *
  * <p>colltune numbers them from 100, so that a {@link Choice}, a journal and a rule table can hold them beside tuned's
  * algorithms. No file that Open MPI reads holds these numbers.
+ *
+ * <p>The search times han's algorithms and the table beside tuned's algorithms. When a set is written, such a choice
+ * becomes a component and an algorithm in han's rules file; see {@link #component} and {@link #name}.
  */
 public final class HanChoices {
-    /** tuned with its built-in table. This is a choice of its own where the default is han or a rule of the site. */
+    /**
+     * tuned with its built-in table. This differs from the default where han takes the call, or where one of the
+     * cluster's existing rules applies.
+     */
     public static final Choice TABLE = Choice.of(100);
 
     /** han's pipelined algorithm. The parameters are all 0 here; {@link Algorithm#forced} gives their values. */

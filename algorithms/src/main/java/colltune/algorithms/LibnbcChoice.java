@@ -1,6 +1,11 @@
 package colltune.algorithms;
 
-/** Which algorithm coll/libnbc runs for a non-blocking collective. This is the same from Open MPI 4.1 to 6. */
+/**
+ * Which algorithm coll/libnbc runs for a non-blocking collective. This is the same from Open MPI 4.1 to 6.
+ *
+ * <p>Only {@code colltune explain} uses this, to name the algorithm for the user. The numbers are those of
+ * {@link Catalog}: for Iallreduce, 1 is ring, 2 is binomial and 3 is rabenseifner.
+ */
 public final class LibnbcChoice {
     /** The only threshold in bytes at which libnbc's built-in choice changes. */
     public static final long LARGE = 64 << 10;
@@ -14,6 +19,7 @@ public final class LibnbcChoice {
      */
     public static int of(Call call, int variable, boolean inPlace) {
         int ranks = call.ranks();
+        // rabenseifner halves the buffer again and again, which takes at least 8 elements on 8 to 15 ranks.
         boolean canHalve = call.commutative() && call.count() >= Integer.highestOneBit(ranks);
         boolean large = call.commutative() && call.bytes() >= LARGE;
         return switch (call.collective()) {

@@ -5,7 +5,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** Names of the MCA variables that steer collectives, and helpers that read their values as Open MPI does. */
+/**
+ * Names of the MCA variables that steer collectives, and helpers that read their values as Open MPI does.
+ *
+ * <p>The same names serve to write a set's parameters, to set up colltune's launches, and to read the settings of a
+ * user's job or installation.
+ */
 public final class Mca {
     public static final String USE_RULES = "coll_tuned_use_dynamic_rules";
     public static final String RULES_FILE = "coll_tuned_dynamic_rules_filename";
@@ -18,7 +23,10 @@ public final class Mca {
     /** The built-in priority of coll/tuned. */
     public static final int TUNED_PRIORITY = 30;
 
-    /** A priority above tuned's and han's, but below coll/self's 75: on one rank, coll/basic's exscan crashes. */
+    /**
+     * The priority that makes a component take the calls, when colltune tries it in place of tuned and han. It is above
+     * their priorities, but below coll/self's 75: on one rank, coll/basic's exscan crashes.
+     */
     public static final String RAISED_PRIORITY = "70";
 
     /**
@@ -32,6 +40,7 @@ public final class Mca {
 
     private Mca() {}
 
+    /** Returns the variable that forces an algorithm, such as {@code coll_tuned_allreduce_algorithm}. */
     public static String forcedAlgorithm(Collective collective) {
         return (collective.isBlocking() ? "coll_tuned_" : "coll_libnbc_") + collective + "_algorithm";
     }

@@ -3,7 +3,8 @@ package colltune.algorithms;
 import java.util.Optional;
 
 /**
- * The list of rules in which a call is looked up first.
+ * The list of rules in which a call is looked up first. colltune keeps each rule under an owner, which decides the file
+ * that the rule is written to and the calls that the rule can reach.
  *
  * <p>han and tuned each have a rules file, and han can pass a call on to tuned. Up to 5.0, tuned has one list for all
  * communicators of a rank count. The JSON file of Open MPI 6 can have two: one for communicators within a host, and one

@@ -2,7 +2,10 @@ package colltune.algorithms;
 
 import java.util.Locale;
 
-/** A numeric parameter of an algorithm, such as its segment size. A {@link Choice} holds the values. */
+/**
+ * A numeric parameter of an algorithm, such as its segment size. A {@link Choice} holds the values. A value reaches
+ * Open MPI either in a rule, for one range of sizes, or in an MCA variable, for all calls; see {@link #processWide}.
+ */
 public enum Parameter {
     SEGSIZE("segmentsize", 0),
     FANOUT("chain_fanout", 4),
@@ -29,6 +32,7 @@ public enum Parameter {
         this.builtIn = builtIn;
     }
 
+    /** Returns the MCA variable that sets this parameter, such as {@code coll_tuned_bcast_algorithm_segmentsize}. */
     public String variable(Collective collective) {
         return (ofHan() ? "coll_han_" + collective : Mca.forcedAlgorithm(collective)) + "_" + suffix;
     }

@@ -5,9 +5,14 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Parses and formats sizes as people write them, such as 512, 8K or 4 MiB. K, M and G are powers of 1024. */
+/**
+ * Parses and formats sizes in bytes as people write them, such as 512, 8K or 4 MiB. K, M and G are powers of 1024. It
+ * serves options, imported tables and logs, and the sizes in messages and reports.
+ */
 public final class Sizes {
+    /** A number and an optional unit, in lower case: "512", "512b", "8k" or "1.5 mib". Group 2 is k, m or g. */
     private static final Pattern FORM = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,6})?) ?(?:([kmg])(?:i?b)?|b)?");
+
     private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB");
 
     private Sizes() {}

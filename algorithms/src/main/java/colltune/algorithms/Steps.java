@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * An immutable step function, which gives a value to every key from 0 upward. The keys are sizes or rank counts: for
  * example, recursive_doubling below 8192 bytes and ring from there on. Neighbouring steps with equal values are merged.
+ *
+ * <p>This is how colltune holds whatever changes with the size or the rank count, such as a block of rules, tuned's
+ * built-in table, or the sizes that are to be measured. These steps have nothing to do with han's steps.
  */
 public final class Steps<V> {
     /** The exclusive end of the last step. */
@@ -91,6 +94,7 @@ public final class Steps<V> {
         return builder;
     }
 
+    /** Returns a copy that has {@code value} from {@code from} to below {@code to}. */
     public Steps<V> with(long from, long to, V value) {
         return builder().set(from, to, value).build();
     }
@@ -99,6 +103,7 @@ public final class Steps<V> {
         return zip(this, (value, _) -> change.apply(value));
     }
 
+    /** Combines this function's value with the other's at every key. The result can change wherever either does. */
     public <U, R> Steps<R> zip(Steps<U> other, BiFunction<V, U, R> combine) {
         NavigableMap<Long, R> result = new TreeMap<>();
         for (long[] keys : List.of(starts, other.starts)) {

@@ -4,8 +4,13 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** An Open MPI release, and the behaviour that depends on it. */
+/**
+ * An Open MPI release, and the behaviour that depends on it. The release is that of the installation under test, of a
+ * stored run, or of {@code --target}. It decides which format of rules file is written, how a rules file is read, and
+ * which algorithms and known bugs exist.
+ */
 public record Version(int major, int minor, int patch) {
+    /** Major, minor and patch number, as in "4.1.4", "v5.0.x" or "5.0.0rc2". A suffix such as rc2 is ignored. */
     private static final Pattern FORM =
             Pattern.compile("v?(\\d{1,3})(?:\\.(\\d{1,3}))?(?:\\.(?:x|(\\d{1,3})))?(?:[a-z][\\w.-]*)?");
 
@@ -34,7 +39,7 @@ public record Version(int major, int minor, int patch) {
         return (major == otherMajor && minor == otherMinor) ? patch >= otherPatch : atLeast(otherMajor, otherMinor);
     }
 
-    /** Whether tuned reads version 2 of the classic, plain-text rules file. */
+    /** Whether tuned reads version 2 of the classic, plain-text rules file, in which a rule can set max_requests. */
     public boolean readsClassicVersion2() {
         return atLeast(5, 0) ? atLeast(5, 0, 7) : atLeast(4, 1, 8);
     }

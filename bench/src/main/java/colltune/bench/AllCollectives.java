@@ -25,6 +25,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/**
+ * The benchmark {@code bench/run collectives}, which shows on a real Open MPI what tuning all blocking collectives
+ * costs and gains. It times a {@code tune} of all fourteen against one of Allreduce alone. A separate C program then
+ * times the top-level set against the default, at random sizes that the run did not pick. It prints each collective's
+ * speed-up and the points that lose, but a loss does not change the exit code.
+ */
 @Command(
         name = "collectives",
         mixinStandardHelpOptions = true,
@@ -33,6 +39,8 @@ final class AllCollectives implements Callable<Integer> {
     private static final List<Integer> RANKS = List.of(2, 3, 4, 8);
     private static final long LARGEST = 1 << 20;
     private static final int JUDGING_LAUNCHES = 15;
+
+    /** A point is listed as a loss if it takes more than this many times the default's time. */
     private static final double LOSS = 1.10;
 
     @Option(names = "--run", paramLabel = "DIR", description = "Judge this run instead of tuning.")
@@ -86,6 +94,7 @@ final class AllCollectives implements Callable<Integer> {
                     .filter(entry -> entry.getKey().collective() == collective)
                     .mapToDouble(Map.Entry::getValue)
                     .toArray();
+            // The mean is over all points. A point that no rule reaches was not timed, and counts as a ratio of 1.
             int points = RANKS.size() * (collective.has(Collective.Trait.NO_DATA) ? 1 : sizes.size());
             out.add(
                     collective,

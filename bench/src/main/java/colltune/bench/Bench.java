@@ -4,7 +4,11 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
-/** The entry point of bench/run. */
+/**
+ * The entry point of {@code bench/run}, with which developers measure colltune itself for docs/benchmarks.md. It is not
+ * shipped to users. Without a subcommand it runs every benchmark but replay, which needs a table of times, and exits
+ * with the highest of their exit codes.
+ */
 @Command(
         name = "bench/run",
         mixinStandardHelpOptions = true,

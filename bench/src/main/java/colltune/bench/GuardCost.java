@@ -22,6 +22,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/**
+ * The benchmark {@code bench/run guard}, which measures on a real Open MPI what the preloaded guard costs. The C
+ * program guarded.c makes each call through the guard and straight into libmpi, in the same launch. The guarded set has
+ * no rules here, so no faster algorithm hides the cost.
+ *
+ * <p>A plain call only passes the guard's checks, and is judged by the nanoseconds that these add on one rank. A
+ * diverted call is one that the guard must reroute or pack, such as a reduction that does not commute. It is judged by
+ * its time over the default's. The exit code is 1 if either is over its limit.
+ */
 @Command(
         name = "guard",
         mixinStandardHelpOptions = true,
@@ -77,7 +86,10 @@ final class GuardCost implements Callable<Integer> {
         return Sample.median(IntStream.range(0, launches).mapToDouble(ofLaunch).toArray());
     }
 
-    /** A is the default, and B the call through the guard. */
+    /**
+     * Returns each call's nanoseconds in each launch on {@code count} ranks. A is the default, and B the call through
+     * the guard.
+     */
     private Map<Call, WallTimes> time(Rig rig, Path program, McaSet loading, int count) throws IOException {
         List<String> command = rig.mpirun(count);
         command.addAll(loading.arguments());
@@ -92,6 +104,7 @@ final class GuardCost implements Callable<Integer> {
             if (!output.contains("has loaded its rules")) {
                 throw new IOException("the guard did not act:\n" + output);
             }
+            // A line reads "call KIND BYTES DEFAULT GUARDED NAME".
             for (String[] f : output.lines()
                     .filter(line -> line.startsWith("call "))
                     .map(line -> line.split(" ", 6))

@@ -20,6 +20,12 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/**
+ * The benchmark {@code bench/run jobs}, which shows whether one night with {@code --jobs} can serve most of a large
+ * cluster's work. It makes up a month of Slurm accounting, plans from it, and runs a night of one hour on a simulated
+ * cluster, with no MPI. The exit code is 1 if less than 90% of the core-hours get a set, or if reading and planning
+ * take 5 seconds or more.
+ */
 @Command(
         name = "jobs",
         mixinStandardHelpOptions = true,

@@ -38,6 +38,12 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/**
+ * The benchmark {@code bench/run overhead}, which shows whether colltune's ranks, being JVMs, measure the same times as
+ * a C program. It times the default Allreduce on two ranks of a real Open MPI: from C, through colltune's native
+ * binding, and through Open MPI's Java bindings if they are installed. The launches take turns, so that a change in the
+ * machine's speed hits all alike. It prints the ratios and a rank's peak memory, and sets no limit on them.
+ */
 @Command(
         name = "overhead",
         mixinStandardHelpOptions = true,
@@ -86,6 +92,7 @@ final class Overhead implements Callable<Integer> {
         return 0;
     }
 
+    /** Returns the microseconds of a call in each launch, by "C" or the binding's name, and then by size. */
     private Map<String, Map<Long, List<Double>>> measure(Rig rig, Map<String, Executor> executors) throws IOException {
         Map<String, Map<Long, List<Double>>> times = new LinkedHashMap<>();
         Function<String, BiConsumer<Long, Double>> log =

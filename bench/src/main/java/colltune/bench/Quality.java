@@ -34,12 +34,24 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/**
+ * The benchmark {@code bench/run quality}, which shows on a real Open MPI how long tuning Allreduce takes and how good
+ * the rules are. It runs {@code tune} several times, and one other tuner once: a simple baseline, or
+ * ompi-collectives-tuning, the "incumbent". A separate C program then times the algorithms at fresh sizes, which are
+ * random sizes that no tuner picked, and all rules are scored on those times.
+ *
+ * <p>In the printed table, "over best safe" is the time with the rules over that of the fastest safe choice at each
+ * point. A choice is safe if it needs no assumption, such as that reductions commute. Bad scores do not change the exit
+ * code.
+ */
 @Command(
         name = "quality",
         mixinStandardHelpOptions = true,
         description = "Tuning time and rule quality for Allreduce, beside a baseline or ompi-collectives-tuning.")
 final class Quality implements Callable<Integer> {
     private static final int JUDGING_LAUNCHES = 8;
+
+    /** A point loses, or two tuners differ at it, if one time is more than this many times the other. */
     private static final double LOSS = 1.10;
 
     @Option(names = "--ranks", split = ",", defaultValue = "2,4,6,8")
@@ -133,7 +145,7 @@ final class Quality implements Callable<Integer> {
         return 0;
     }
 
-    /** Times every algorithm at fresh sizes, and scores all entries on those same times. */
+    /** Times the safe algorithms and each entry's choices at fresh sizes, and scores all entries on those times. */
     private final class Judge {
         final Map<Point, Map<Choice, List<Double>>> times;
         final Version version;
@@ -174,7 +186,10 @@ final class Quality implements Callable<Integer> {
             return Rig.ratio(requireNonNull(times.get(point)), choice, reference, _ -> true);
         }
 
-        /** The winner is picked on half of the launches and timed on the rest, so luck earns nothing. */
+        /**
+         * Returns the time of the fastest safe choice over the default's time, at one point. The winner is picked on
+         * half of the launches and timed on the rest, so luck earns nothing.
+         */
         double best(Map<Choice, List<Double>> cell) {
             return Rig.geometricMean(IntStream.of(0, 1)
                     .mapToDouble(half -> Rig.ratio(

@@ -17,6 +17,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * The benchmark {@code bench/run recorder}, which measures on a real Open MPI what {@code colltune profile} costs a
+ * job. The recorder is the library that {@code profile} preloads. Small calls from the C program recorded.c, and a
+ * whole job if one is given, run in pairs with and without the library. The exit code is 1 if the library adds more
+ * than 100 ns to a call, or more than 2% to the job's wall time.
+ */
 @Command(
         name = "recorder",
         mixinStandardHelpOptions = true,
@@ -81,6 +87,7 @@ final class Recorder implements Callable<Integer> {
         return within ? 0 : 1;
     }
 
+    /** Formats a speed-up as the time that is added: 0.98 gives "2.0%". */
     private static String more(double speedup) {
         return Texts.percent(1 / speedup - 1, 1);
     }
@@ -89,7 +96,10 @@ final class Recorder implements Callable<Integer> {
         return Sample.median(values.stream().mapToDouble(Double::doubleValue).toArray());
     }
 
-    /** A is without the recorder, and B with it. */
+    /**
+     * Runs a command in pairs: A without the recorder, and B with it. The order A B B A cancels a steady drift in the
+     * machine's speed.
+     */
     private WallTimes measure(Rig rig, List<String> words, Figure figure) throws IOException {
         WallTimes times = new WallTimes(new ArrayList<>(), new ArrayList<>());
         UserCommand plain = UserCommand.of(words, System.getenv());

@@ -19,6 +19,11 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * The benchmark {@code bench/run replay}, which shows what {@code tune} would find on a cluster of which only a table
+ * of times is at hand. A simulated cluster answers each timing from the table, with noise added, so no MPI runs. The
+ * command prints the run's summary and writes a run folder, whose rules are for study and not for deployment.
+ */
 @Command(
         name = ReplayCommand.NAME,
         mixinStandardHelpOptions = true,

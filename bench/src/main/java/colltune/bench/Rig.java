@@ -40,9 +40,17 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The Open MPI under test, and a scratch folder. Runs colltune, and times from C. */
+/**
+ * The shared equipment of the benchmarks that use a real Open MPI: the installation, and a scratch folder that
+ * {@link #close} deletes. It runs {@code colltune tune} as a separate process, and compiles the benchmarks' C programs.
+ * One of these, times.c, times collectives without colltune's ranks, so that colltune does not grade itself. The
+ * simulated benchmarks use only the static helpers.
+ */
 final class Rig implements Closeable {
-    /** The candidate that stands for Open MPI's own choice in a launch with rules. */
+    /**
+     * Makes the C timer run Open MPI's own choice although the launch has loaded rules. In such a launch,
+     * {@link Choice#DEFAULT} runs what the rules select.
+     */
     static final Choice STOCK = Choice.of(-1);
 
     /** A collective at one size on one rank count. */
@@ -126,7 +134,7 @@ final class Rig implements Closeable {
         return (System.nanoTime() - start) / 1e9;
     }
 
-    /** A run folder, and the wall time that it took. */
+    /** A finished {@code tune}: its folder, wall time and launches, and the JSON that {@code --dry-run} gave for it. */
     record Run(Path folder, double seconds, int launches, JsonNode forecast) {}
 
     Run tune(List<Integer> ranks, long largest, String... more) throws IOException {
@@ -162,7 +170,10 @@ final class Rig implements Closeable {
         return RulesFile.read(rules, installation.version()).table();
     }
 
-    /** Launches the C timer so often for each rank count, and returns each candidate's time in each launch. */
+    /**
+     * Launches the C timer {@code launches} times for each rank count, and returns each choice's microseconds in each
+     * launch. Of a choice's parameters, only the segment size is passed on.
+     */
     Map<Point, Map<Choice, List<Double>>> time(Map<Point, Set<Choice>> wanted, McaSet mca, int launches)
             throws IOException {
         Map<Point, Map<Choice, List<Double>>> times = new LinkedHashMap<>();
@@ -180,6 +191,7 @@ final class Rig implements Closeable {
                                         .collect(joining(",")));
                     }
                 });
+                // A line reads "time COLLECTIVE BYTES ALGORITHM SEGSIZE MICROSECONDS".
                 for (String[] f : run(command, scratch)
                         .lines()
                         .filter(line -> line.startsWith("time "))
@@ -208,7 +220,7 @@ final class Rig implements Closeable {
                 .toArray());
     }
 
-    /** One size in each octave, off the grid that tuners measure. */
+    /** Returns one random size in each octave, so that rules are scored at sizes that no tuner picked. */
     static List<Long> freshSizes(long largest, Random random) {
         return LongStream.iterate(8, size -> size < largest, size -> size * 2)
                 .map(size -> Datatype.INT.round(size * Math.pow(2, random.nextDouble())))

@@ -23,13 +23,19 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** The tuners that colltune is compared with. */
+/**
+ * The other tuners that {@code bench/run quality} compares colltune with. Each tunes Allreduce on a real Open MPI, and
+ * returns its rules and the time that it took. They have nothing to do with rival components, such as ucc.
+ */
 final class Rivals {
     private static final int RUNS = 3;
 
     private Rivals() {}
 
-    /** One launch for each algorithm, rank count and run; at each power of two the lowest mean wins. */
+    /**
+     * Tunes in the simplest way. Each algorithm gets three launches for each rank count. At each power of two, the
+     * algorithm with the lowest mean gets a rule, with no test for noise or safety.
+     */
     static Quality.Entry baseline(Rig rig, List<Integer> ranks, long largest) throws IOException {
         long start = System.nanoTime();
         Map<Point, Map<Choice, Double>> means = new LinkedHashMap<>();

@@ -22,6 +22,11 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 
+/**
+ * The benchmark {@code bench/run scale}, which shows whether {@code colltune fit} copes with very large inputs. It
+ * writes CSV files of one and ten million simulated Allreduce times, and runs {@code fit} on each as a separate process
+ * with a heap of 512 MB. It prints both wall times, and fails only if {@code fit} does. No MPI runs.
+ */
 @Command(
         name = "scale",
         mixinStandardHelpOptions = true,

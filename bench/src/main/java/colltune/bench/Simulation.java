@@ -17,6 +17,15 @@ import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/**
+ * The benchmark {@code bench/run simulation}, which runs all of {@code tune} on simulated clusters, with no MPI. The
+ * true times are known there, so it can count errors that real hardware cannot show: rules where all algorithms are
+ * equal, misplaced crossovers, and intervals that miss the truth. It also shows how long tuning 64 nodes takes, and how
+ * much gain is left after faults.
+ *
+ * <p>Each figure comes from runs with different seeds. The targets are only printed. The exit code is 1 if a run on the
+ * large cluster fails.
+ */
 @Command(
         name = "simulation",
         mixinStandardHelpOptions = true,
@@ -106,7 +115,10 @@ final class Simulation implements Callable<Integer> {
         System.out.print("SIMULATED, 64 nodes of 128 ranks under han, 15 s a start, " + what + "\n" + table);
     }
 
-    /** A run that fails is a result too, and the other figures are still wanted. */
+    /**
+     * Tunes the large cluster once, and returns a row of the table. A run that fails gives the row "failed", so that
+     * the other figures are still computed.
+     */
     private List<String> largeRun(long seed, List<Collective> collectives) {
         try {
             double began = seconds();

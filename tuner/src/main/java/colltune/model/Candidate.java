@@ -2,7 +2,11 @@ package colltune.model;
 
 import colltune.algorithms.Choice;
 
-/** One way of running a collective that can be timed against another. The journal files each time by candidate. */
+/**
+ * One way of running a collective that can be timed against another: the default, one algorithm, or a whole setup. A
+ * candidate is only the name under which the {@link Journal} files times, so equal candidates share their times. It has
+ * nothing to do with a release that waits for approval, which is also called a candidate.
+ */
 public sealed interface Candidate {
     Candidate DEFAULT = new Default();
     /** The challenger in a comparison of whole setups, which runs under its own MCA parameters. */
@@ -26,7 +30,8 @@ public sealed interface Candidate {
 
     /**
      * A choice together with other things that affect the result, such as loaded rules. A failure of such a candidate
-     * is not blamed on the algorithm.
+     * does not by itself bar {@code choice}. If a set of rules was loaded, each algorithm that the rules chose for the
+     * failed call gets a failure as a {@link Tuned} candidate, which bars the algorithm.
      *
      * @param detail what else sets the candidate apart, such as the algorithms that rules give its inner calls
      */

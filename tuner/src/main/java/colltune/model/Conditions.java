@@ -10,7 +10,11 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * The fixed facts of a run that its decisions need: the Open MPI under test, and what is to be measured.
+ * The fixed facts that decisions about timings need: the Open MPI under test, and what is to be measured. The search
+ * and the judge read them to plan their timings without touching the machine.
+ *
+ * <p>"The run" below is usually a {@code tune}. The forecast of {@code tune --dry-run}, a night's checks, {@code check
+ * --live}, {@code compare} and {@code investigate} describe their timings in the same way.
  *
  * @param shapes the rank counts and ranks per host of the communicators that the run measures
  * @param placing gives the layout that the ranks of a shape really get
@@ -79,8 +83,12 @@ public record Conditions(
     }
 
     /**
-     * Returns the shape of the job that a workload runs in. The styles GROUPS and COLUMNS need a job that is larger
-     * than the communicator, and the result is empty if the run has no such job.
+     * Returns the shape of the job that a workload runs in, which is the communicator's shape in most styles.
+     *
+     * <p>In GROUPS and COLUMNS several communicators call at once, so the job must be larger. GROUPS takes the run's
+     * smallest shape with the same ppn and at least twice the ranks. COLUMNS takes as many hosts as the communicator
+     * has ranks, each as full as in the run's fullest layout on that many hosts. The result is empty if the run has no
+     * such job.
      */
     public Optional<Shape> job(Workload workload) {
         Shape shape = workload.series().shape();

@@ -13,7 +13,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** The part of the {@link Journal} for one workload and one purpose: each candidate's times and failures by size. */
+/**
+ * The part of the {@link Journal} for one workload and one purpose: each candidate's times and failures by size.
+ *
+ * <p>Only the journal adds to it. The search, the judge and the other experiments read the {@link #samples}, from which
+ * their estimates are computed. These are raw times, unlike the judge's curves of ratios.
+ */
 public final class Curves {
     private final Datatype type;
     private final NavigableMap<Long, Map<Candidate, Times>> cells = new TreeMap<>();
@@ -61,7 +66,10 @@ public final class Curves {
         this.type = type;
     }
 
-    /** Returns whether this is the first observation of its candidate and size. */
+    /**
+     * Files a time or a failure, and returns whether it is the first time, or the first failure, of its candidate at
+     * its size. An interrupted timing is counted, but not filed.
+     */
     boolean add(Observation observation) {
         long size = observation.point().bytes();
         count++;

@@ -27,7 +27,9 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * Which calls a run must tune for some profiled programs, and how much each size matters.
+ * Which calls a run must tune for the programs of {@code --profile}, and how much each size matters. The search takes
+ * its sizes from the demand, and the fitting of rules weighs the gain at each size by it. A run without a profile has
+ * the demand {@link #EVEN}.
  *
  * <p>For each collective and rank count it holds <em>anchors</em>, the sizes at which the programs spend their time,
  * and <em>bands</em>, the ranges of sizes around the anchors. Only the bands are measured and get rules. For example,
@@ -43,6 +45,7 @@ public final class Demand {
     /** Stands for any Open MPI version that colltune tunes. */
     private static final Version TUNABLE_VERSION = Version.parse("4.1");
 
+    /** The narrowest datatype that a run can time has this many bytes. Smaller calls are ignored, except Barrier. */
     private static final long SMALLEST = 4;
 
     /** Below this a call's time is all latency. */
@@ -61,6 +64,7 @@ public final class Demand {
     /** The calls within half an octave, timed at one size: their share of all the work, and their calling style. */
     private record Anchor(double share, Style style) {}
 
+    /** The anchors of one collective and rank count by their size, and for each size whether it lies in a band. */
     private record Wanted(NavigableMap<Long, Anchor> anchors, Steps<Boolean> bands) {}
 
     private final List<Program> programs;
@@ -139,6 +143,10 @@ public final class Demand {
         return uses.stream().mapToDouble(time).sum();
     }
 
+    /**
+     * Returns the fewest cells that together take {@link Thresholds#PROFILE_SHARE} of the time. A cell holds the calls
+     * of one collective and rank count within half an octave.
+     */
     private static Stream<List<Use>> heaviest(Collection<List<Use>> cells, ToDoubleFunction<Use> time) {
         double left = Thresholds.PROFILE_SHARE
                 * cells.stream().mapToDouble(cell -> sum(cell, time)).sum();
@@ -174,6 +182,12 @@ public final class Demand {
         return use.collective().has(Collective.Trait.NO_DATA) ? 0 : type.round((double) use.bytes());
     }
 
+    /**
+     * Returns, for each size, whether it lies in a band around one of the uses. A band reaches a factor of
+     * {@link Thresholds#PROFILE_MARGIN} to each side, or a factor of 2 for a use below 1 KiB. Bands that lie within an
+     * octave of each other are joined. All bands of a non-blocking collective are joined, since its one variable acts
+     * on every size.
+     */
     private static Steps<Boolean> bands(Key key, List<Use> uses, Datatype type) {
         if (key.collective().has(Collective.Trait.NO_DATA)) {
             return Steps.of(false).with(0, 1, true);
@@ -201,7 +215,8 @@ public final class Demand {
 
     /**
      * Returns a demand that also has the series' anchors and bands at another rank count, unless the collective already
-     * has anchors and bands there.
+     * has anchors and bands there. This serves han's steps: an Allreduce on 4 hosts of 8 ranks also needs rules for its
+     * 4 leaders.
      */
     public Demand alsoAt(Series series, int ranks) {
         Map<Key, Wanted> more = new HashMap<>(wanted);

@@ -6,7 +6,11 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 
-/** Ends a command with a message for the user and an exit code. */
+/**
+ * An expected error, with a message for the user and an exit code. It usually ends the command, which prints the
+ * message without a stack trace. A step that can go on without the failed work catches it instead, as when one of
+ * several transports cannot be launched.
+ */
 public final class Failure extends RuntimeException {
     public static final int CHECK = 1;
     public static final int USAGE = 2;

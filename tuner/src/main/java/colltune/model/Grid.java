@@ -15,9 +15,12 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * The message sizes that a run measures, in bytes. Each size is a whole number of elements of {@code type}.
+ * A range of message sizes in bytes, and the ways to pick sizes from it. Each size is a whole number of elements of
+ * {@code type}. A run has one grid, from {@code --sizes}, from its profiles or from {@link #usual}, and so do the other
+ * commands that time collectives. Smaller grids serve to pick the sizes at which a rule is checked or a gain is
+ * averaged.
  *
- * @param demand which of the sizes the run's profiles ask for
+ * @param demand which of the sizes the run's profiles ask for; all of them if there is no profile
  * @param limits the largest size of each collective that stops below {@code max}
  */
 public record Grid(long min, long max, Datatype type, Demand demand, Map<Collective, Long> limits) {

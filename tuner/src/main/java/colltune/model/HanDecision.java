@@ -20,13 +20,18 @@ import java.util.Optional;
 /**
  * The part of the {@link Router} that models coll/han. From han's variables and rules, it says to which component han
  * passes a call, or which of its own algorithms han runs.
+ *
+ * <p>It runs no MPI. {@code colltune explain} prints the answer with its source, and tuning uses the answer to tell
+ * which code a call runs under a set of rules.
  */
 public final class HanDecision {
+    /** By default, han passes an Alltoallv on to tuned if the average block has this many bytes or more. */
     private static final int ALLTOALLV_LIMIT = 8192;
 
     /**
      * The component that runs a call which has reached han.
      *
+     * @param component such as "han" or "tuned"; "none" if the settings are so wrong that no component gets the call
      * @param algorithm han's own algorithm, such as "simple"; empty if another component runs the call
      * @param source the rule, variable or reason behind the decision, in words; may be empty
      */
@@ -89,6 +94,10 @@ public final class HanDecision {
                 : Steps.of("");
     }
 
+    /**
+     * Returns which of han's algorithms runs. The first of these decides: the variable for reproducible reductions, the
+     * variable that forces an algorithm, the rule, the variable that asks for simple, and han's default.
+     */
     private Handover algorithm(Collective collective, Entry entry) {
         if (collective.has(Collective.Trait.REDUCES) && Mca.isTrue(variables.value(HanVariables.REPRODUCIBLE))) {
             return new Handover("han", "reproducible", variable(HanVariables.REPRODUCIBLE));
@@ -145,6 +154,11 @@ public final class HanDecision {
                 : Handover.to(blocking ? "tuned" : "libnbc", "");
     }
 
+    /**
+     * Returns the component that han picks for one collective and level. A rule comes first, then the level's variable,
+     * and then han's default: han for the whole communicator, and tuned for a step. If the named component cannot run
+     * the call, tuned runs it.
+     */
     private Handover component(Section section, Entry entry) {
         String name = HanVariables.component(section);
         Optional<String> numbered =

@@ -13,7 +13,9 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * How an installation's coll/han is set up. It is part of the {@link Platform}.
+ * How an installation's coll/han is set up. It is part of the {@link Platform}, and is read from ompi_info, or assumed
+ * if only the version is known. It decides whether a run's jobs on several hosts get rules for han, and which of han's
+ * algorithms and modules the search may try.
  *
  * @param outranksTuned whether han has a higher priority than tuned, and so takes the communicators that span hosts and
  *     have several ranks on a host

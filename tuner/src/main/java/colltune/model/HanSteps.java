@@ -15,9 +15,14 @@ import java.util.Optional;
 
 /**
  * Works out the steps of one of han's algorithms: the calls that han makes within the fullest host and among the hosts'
- * leaders, one rank from each host. The {@link Router} follows each step further.
+ * leaders, one rank from each host. For example, simple makes an Allreduce on 4 hosts of 8 ranks into a Reduce on 8
+ * ranks, an Allreduce on 4 ranks and a Bcast on 8 ranks.
+ *
+ * <p>It runs no MPI. The {@link Router} follows each step further, which shows the judge every rule that a call
+ * reaches. The steps also serve to predict what faster rules for a step would save, and {@code explain} prints them.
  */
 public final class HanSteps {
+    /** The bytes in a segment of han's pipeline, unless a variable sets another size. */
     private static final int SEGMENT = 65536;
 
     /** A call that han makes {@code times} in a row. */
@@ -35,7 +40,7 @@ public final class HanSteps {
         }
     }
 
-    /** A number of equally large pieces into which han's pipeline cuts a message. */
+    /** So many equally large segments of a message that han's pipeline has cut up. */
     private record Pieces(long bytes, long times) {}
 
     private final McaValues variables;
@@ -64,6 +69,7 @@ public final class HanSteps {
         return steps.steps;
     }
 
+    /** Adds the steps of han's algorithm intra, which sends an Allreduce, Bcast or Reduce through a pipeline. */
     private void intra() {
         long bytes = call.bytes();
         switch (call.collective()) {
@@ -129,16 +135,21 @@ public final class HanSteps {
         }
     }
 
+    /** Adds a step whose component is picked by han's rules and variables for the step's level. */
     private void ruled(Collective collective, Level level, long bytes) {
         Call step = inner(collective, level, bytes);
         steps.add(new Step(step, level, true, 1, han.ruled(step, level)));
     }
 
+    /** Adds a step that han's rules do not steer. The call's up_module or low_module variable picks the component. */
     private void byModule(Collective collective, Level level, long bytes) {
         byModule(collective, level, new Pieces(bytes, 1), true);
     }
 
-    /** Among the leaders the pieces go by non-blocking calls, so that they overlap with those within the hosts. */
+    /**
+     * Adds the steps for a message's segments, without the first {@code skipped}. Among the leaders the segments go by
+     * non-blocking calls, so that they overlap with the calls within the hosts.
+     */
     private void pipelined(Collective collective, Level level, int skipped) {
         pieces(skipped).forEach(pieces -> byModule(collective, level, pieces, level == INTRA_NODE));
     }

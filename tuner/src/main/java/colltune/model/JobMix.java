@@ -8,8 +8,10 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * The MPI jobs that a cluster has run, added up by their layout. It shows how much of the cluster's work the tuned sets
- * of rules reach. It holds no name of a user, an account or a job.
+ * The MPI jobs that a cluster has run, added up by their hosts and ranks a host. They come from Slurm's accounting,
+ * through {@code --jobs}, and hold no name of a user, an account or a job. A run or a night chooses from them which
+ * layouts and rank counts to measure. Summaries and a site's reports then say what share of the core-hours gets a set
+ * of rules.
  *
  * @param uses one entry for each layout, with the most core-hours first
  */

@@ -16,8 +16,12 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 
 /**
- * Every {@link Observation} of a run. The journal is the run's only state, so a run is resumed by reading its journal
- * again.
+ * Every {@link Observation} of a run, in memory. The search and the judge read the journal to decide what to time next
+ * and which rules to keep. The journal is the run's only state, so a run is resumed by reading its journal again. The
+ * journal also bars the algorithms that have failed; see {@link #bars}.
+ *
+ * <p>Other commands keep their times in a journal too, such as {@code compare}, {@code investigate} and {@code import}.
+ * {@code fit} fills a journal from files.
  */
 public final class Journal {
     /**
@@ -39,6 +43,8 @@ public final class Journal {
     private Consumer<Observation> listener = _ -> {};
     private int nextLaunch;
     private int rows;
+
+    /** The combinations of series, size and candidate that the search has observed in plain calls. */
     private int cells;
 
     /**
@@ -81,6 +87,7 @@ public final class Journal {
         return Collections.unmodifiableSortedSet(searched);
     }
 
+    /** Returns a workload's times and failures for one {@link Observation#purpose}, if there are any. */
     public Optional<Curves> curves(String purpose, Workload workload) {
         return Optional.ofNullable(curves.get(new Key(purpose, workload)));
     }

@@ -3,6 +3,9 @@ package colltune.model;
 /**
  * Where the ranks of a communicator are. For example, 7 ranks on hosts of 4 cores take 2 hosts with up to 4 ranks each.
  *
+ * <p>A {@link Shape} is what the launcher is asked for, and a layout is what the ranks get. The layout decides whether
+ * han or tuned takes a call, how many ranks han's steps have, and which set of rules fits a job.
+ *
  * @param perHost the ranks on the fullest host
  */
 public record Layout(int ranks, int hosts, int perHost) {

@@ -8,11 +8,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A set of rules that running ranks load for a single communicator. This lets one launch time any number of sets side
- * by side.
+ * by side, as the judge does. The check of legal calls and the proof that Open MPI obeys the rules load sets in the
+ * same way.
+ *
+ * <p>This class loads nothing itself. It holds the files and variables to send to the ranks, and a {@link Router} that
+ * says what a call runs under them.
  */
 public final class LoadedSet {
     private final Deployment set;
+
+    /** The parameters that no rule can hold, such as han's segment size. Each acts on all calls of its collective. */
     private final McaSet processWide;
+
     private final Router router;
     private @Nullable Map<String, String> files;
 

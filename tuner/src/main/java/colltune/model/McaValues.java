@@ -3,8 +3,13 @@ package colltune.model;
 import colltune.algorithms.Mca;
 import java.util.Map;
 
-/** The MCA variables that a job runs under. */
+/**
+ * The MCA variables that a job runs under, as the {@link Router} reads them to tell which algorithm a call gets. For
+ * {@code explain} they are the values of an installation, each with its source. For tuning they are a plain map of what
+ * a set of rules and the installation set; see {@link #of}.
+ */
 public interface McaValues {
+    /** The {@link #source} of a variable that nothing has set. */
     String UNSET = "default";
 
     /** Returns a variable's value, or an empty string if there is no such variable. */

@@ -5,7 +5,9 @@ import colltune.algorithms.Collective;
 import colltune.algorithms.Sizes;
 
 /**
- * One entry of the {@link Journal}: the time or the failure of one candidate at one point in one launch.
+ * One entry of the {@link Journal}: the time or the failure of one candidate at one point in one launch. Each timing of
+ * an experiment, such as the search or the judge, becomes an observation, and so does each row of a stored run that is
+ * read again. Estimates and verdicts are computed from observations.
  *
  * @param purpose the name of the experiment that asked for the timing. It keeps the times that chose a rule apart from
  *     the times that judge the rule
@@ -19,8 +21,9 @@ public record Observation(String purpose, Point point, Candidate candidate, int 
     public static final String VERIFY = "verify";
 
     /**
-     * The suffix of a purpose whose times come from a job of just the communicator's rank count, because timing the
-     * communicator inside a larger job proved misleading. These times replace the earlier ones.
+     * The suffix of a purpose whose times come from a job of just the communicator's rank count. A run asks for such
+     * times if timing the communicator inside a larger job proved misleading, and they replace the earlier times.
+     * {@code check --live} takes all its times in this way.
      */
     public static final String AT_REAL_SIZE = "-at-real-size";
 

@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A group of series that the search times together. Their collectives do not call each other.
+ * A group of series that the search of a run times together. Their collectives do not call each other. The search goes
+ * phase by phase, so that a collective is timed with the rules for the collectives that it calls: Reduce and Bcast come
+ * before Allreduce.
  *
  * @param underHan whether the phase has the series that han takes, or the series that han does not take
  */

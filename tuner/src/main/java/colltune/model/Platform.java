@@ -28,7 +28,10 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * What tuning needs to know about the Open MPI installation under test.
+ * What colltune's decisions need to know about an Open MPI installation: which choices a rule may name, which of them
+ * have known bugs, and what a call runs with and without a set of rules. Commands that time calls read these facts from
+ * ompi_info and from the cluster's existing rules. Where only the version is known, as in {@code fit}, the facts are
+ * {@link #assumed}.
  *
  * <p>A parameter's <em>stock</em> value is its value in this installation when colltune sets nothing. A
  * <em>process-wide</em> parameter is one that only an MCA variable can set; see {@link Parameter#processWide}.
@@ -36,7 +39,7 @@ import java.util.stream.Stream;
  * @param algorithms the algorithms that the installation lists
  * @param faults the known bugs of its release
  * @param variables the values of the process-wide parameters, where they are not the built-in values
- * @param site the rules that the site's jobs run today
+ * @param site the rules that the cluster's jobs already run, which are part of the default
  */
 public record Platform(
         Version version,
@@ -91,6 +94,7 @@ public record Platform(
         Collective collective = call.collective();
         List<Algorithm> all = new ArrayList<>(algorithms(collective));
         all.removeIf(algorithm -> HanChoices.reachesHansReduce(call, algorithm.id()));
+        // tuned's built-in table differs from the default only under han, or where the site has rules.
         if (call.owner() == Owner.HAN || !site.bySize(call).equals(RuleTable.FENCE)) {
             all.add(Catalog.find(collective, HanChoices.TABLE.algorithm()).orElseThrow());
         }
@@ -108,6 +112,7 @@ public record Platform(
         return withStockParameters(call.collective(), site.bySize(call).at(call.bytes()));
     }
 
+    /** Returns the choice with the stock value of each process-wide parameter. Its other parameters stay. */
     public Choice withStockParameters(Collective collective, Choice choice) {
         Choice complete = choice;
         for (Parameter parameter : Catalog.parameters(collective, choice)) {

@@ -8,7 +8,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * A profiled job, reduced to what tuning needs. {@link Demand} turns programs into sizes to measure.
+ * A profiled job, reduced to what tuning needs. Each profile that is given with {@code --profile} becomes one program.
+ * {@link Demand} turns programs into sizes to measure, and the run's summary estimates how much time each set would
+ * save each program.
  *
  * @param seconds the job's wall time
  * @param ppn the most ranks that the job had on a host, or 0 if that is not known
@@ -24,6 +26,7 @@ public record Program(String name, double seconds, int ppn, Set<Assumption> met,
                 met,
                 uses.stream().filter(use -> kept.test(use.collective())).toList());
     }
+
     /**
      * The job's calls of one collective at one rank count and about one size. The figures are those of one rank.
      *

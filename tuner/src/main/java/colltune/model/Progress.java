@@ -1,6 +1,10 @@
 package colltune.model;
 
-/** Where long commands say what they are doing. */
+/**
+ * Where long commands, such as {@code tune}, {@code nightly}, {@code compare} and {@code investigate}, say what they
+ * are doing. The messages are for a person who watches the terminal or reads the job's log, and are no part of the
+ * command's result.
+ */
 public interface Progress {
     Progress SILENT = new Progress() {
         @Override

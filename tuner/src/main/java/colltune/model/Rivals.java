@@ -11,6 +11,9 @@ import java.util.Set;
  * Components other than han that take calls from tuned, such as ucc or hcoll. tuned's rules act on those calls only if
  * the rivals' priorities are lowered.
  *
+ * <p>The checks before measuring find the rivals. A run then tunes with the priorities lowered, and at the end times
+ * tuned with the new rules against the rivals. The written sets lower the priorities only if tuned wins.
+ *
  * @param served the collectives that the rivals take
  * @param originalPriorities the MCA parameters for the rivals' present priorities
  * @param lowered the MCA parameters for priorities just below tuned's. The rivals then keep the calls that tuned lacks,

@@ -15,6 +15,9 @@ import java.util.stream.Stream;
  * 8 ranks has three steps: a Reduce on 8 ranks of one host, an Allreduce on 4 ranks with a host each, and a Bcast on 8
  * ranks. The {@link Router} makes routes.
  *
+ * <p>The judge reads routes to find the rules that a call reaches, and to skip calls for which two sets run the same
+ * code. After a failed call, the route says which rules' algorithms to bar.
+ *
  * @param choice the algorithm that is named, before any fallback; the default choice if nothing names one
  * @param times how often the call is made in a row, such as once for each segment of han's pipeline
  * @param steps the routes of the further calls

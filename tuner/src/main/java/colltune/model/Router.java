@@ -23,7 +23,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** The one model of how Open MPI decides: given a job's variables and rules files, it gives each call its {@link Route}. */
+/**
+ * The one model of how Open MPI decides: given a job's variables and rules files, it gives each call its {@link Route}.
+ * It runs no MPI. {@code explain} puts its answers into words. Tuning asks it what the default runs, which rules a call
+ * reaches, and whether two sets run the same code.
+ *
+ * <p>A call goes to libnbc if it is non-blocking, to han if {@link #owner} says so, and otherwise to tuned. han can
+ * pass the call on to tuned.
+ */
 public final class Router {
     /** What made tuned pick a choice. */
     public enum Origin {
@@ -79,7 +86,11 @@ public final class Router {
         return han;
     }
 
-    /** Returns tuned's decision for each size (one rank's block) of calls like this one. */
+    /**
+     * Returns tuned's decision for each size (one rank's block) of calls like this one. A rule or a forced algorithm
+     * overrides the built-in table, but only if dynamic rules are switched on. If both apply, the forced algorithm wins
+     * from Open MPI 5.0 on, and the rule wins before.
+     */
     public Steps<Decision> inTuned(Call call) {
         Steps<Decision> chosen =
                 BuiltInTable.bySize(call).orElseThrow().map(choice -> decision(call, choice, Origin.BUILT_IN));
@@ -104,6 +115,7 @@ public final class Router {
                 .orElse(Choice.DEFAULT);
     }
 
+    /** Gives each parameter that passes the test the value of its MCA variable, or its built-in value. */
     private Choice withVariables(Collective collective, Choice choice, Predicate<Parameter> fromVariable) {
         Choice complete = choice;
         for (Parameter parameter : Catalog.parameters(collective, choice)) {
@@ -188,6 +200,7 @@ public final class Router {
         return new Route(call, layout, way.component(), way.choice(), times, further);
     }
 
+    /** Whether a step is the short last segment of a pipeline whose whole segments have the route {@code before}. */
     private static boolean isLastPiece(HanSteps.Step step, Route before) {
         return step.call().collective() == before.call().collective().blocking()
                 && step.layout().equals(before.layout())

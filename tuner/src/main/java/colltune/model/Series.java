@@ -7,10 +7,11 @@ import colltune.algorithms.Version;
 
 /**
  * One collective at one rank count and layout, over all sizes. An example is Allreduce on 16 ranks with 4 ranks per
- * host. Algorithms are compared only within a series.
+ * host. Algorithms are compared only within a series. So the search, the journal and the reports all go series by
+ * series, whether the times were measured or imported.
  */
 public record Series(Collective collective, Shape shape) implements Comparable<Series> {
-    /** The reverse of {@link #toString}. */
+    /** Reads what {@link #toString} writes, such as "allreduce, 16 ranks, 4 per host" or "bcast, 8 ranks". */
     public static Series parse(String text) {
         String[] words = text.split(",? ", -1);
         return new Series(
@@ -18,6 +19,7 @@ public record Series(Collective collective, Shape shape) implements Comparable<S
                 new Shape(Integer.parseInt(words[1]), words.length > 3 ? Integer.parseInt(words[3]) : 0));
     }
 
+    /** Returns a call of this series that is looked up in tuned's rules, with an operation that commutes. */
     public Call call(Version version, long bytes, Datatype type) {
         return new Call(version, collective, shape.ranks(), bytes, type, true);
     }

@@ -4,11 +4,14 @@ package colltune.model;
  * A rank count with at most {@code ppn} ranks on a host, such as 16 ranks with 4 per host. A {@code ppn} of 0 leaves
  * the placing to the launcher.
  *
- * <p>A shape is what the launcher is asked for, and it labels the stored times. Decisions go by the {@link Layout} that
- * the ranks really get.
+ * <p>A shape describes a whole job, as the launcher is asked for it, or a communicator that is timed within a job. It
+ * also labels the stored times. Decisions go by the {@link Layout} that the ranks really get.
  */
 public record Shape(int ranks, int ppn) implements Comparable<Shape> {
-    /** The most ranks that colltune tunes for. Sums of the test pattern stay exact in a float up to here. */
+    /**
+     * The most ranks that colltune tunes for. The ranks check each result against known sums, and these sums stay exact
+     * in a float up to here.
+     */
     public static final int MAX_RANKS = 32_768;
 
     /** Returns the number of hosts that this shape takes. {@code ppn} must not be 0. */
@@ -30,6 +33,7 @@ public record Shape(int ranks, int ppn) implements Comparable<Shape> {
             return ppn == other.ppn && other.ranks <= ranks;
         }
         int perHost = other.stated().perHost();
+        // The other shape takes the first ranks of each host. Its last rank must still be a rank of this job.
         return perHost <= ppn && (other.hosts() - 1) * ppn + (other.ranks - 1) % perHost < ranks;
     }
 

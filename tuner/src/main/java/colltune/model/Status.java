@@ -2,7 +2,11 @@ package colltune.model;
 
 import java.util.Locale;
 
-/** How a measurement ended. */
+/**
+ * How a timing or a checked call ended, in colltune's ranks or in an imported benchmark. A time counts only with OK. A
+ * wrong result, an error, a hang or a crash {@link #disqualifies}: the {@link Journal} then bars the algorithm that is
+ * to blame, at all sizes and rank counts.
+ */
 public enum Status {
     OK,
     /** The call succeeded with wrong data. */
@@ -14,7 +18,10 @@ public enum Status {
     /** A launch crashed or hung here, but did not keep doing so. That blames no algorithm. */
     INTERRUPTED,
 
-    /** A benchmark gave no time for this size, which says nothing about other sizes. */
+    /**
+     * There is no time for this size, and no algorithm is to blame. Either a benchmark gave no time, or the default had
+     * already failed in the same call. This says nothing about other sizes.
+     */
     FAILED;
 
     /** Whether the choice must never be deployed. */

@@ -6,11 +6,23 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** How a program makes its calls. A rule is fitted to plain calls, and must lose in no other style. */
+/**
+ * A calling style: how a program makes its calls. The search fits rules to plain calls. The judge then times each rule
+ * in the other styles that can change its time, and the rule must lose in none of them. For a profiled program, the
+ * search and the estimated savings also take the program's style into account.
+ *
+ * <p>A style tells the ranks which datatype, operation, root and buffers to use.
+ */
 public enum Style {
-    /** Sums of the run's datatype, in separate buffers, with root 0, on a heap that has freed no larger block. */
+    /**
+     * Sums of the run's datatype, in separate buffers, with root 0. As in a fresh program, malloc gives large temporary
+     * buffers back to the kernel, so each call pays for their page faults.
+     */
     PLAIN,
-    /** The same where malloc keeps all that is freed, so that temporary buffers cost no page faults. All other styles pay for those. */
+    /**
+     * Plain calls in a program that has run for a while. malloc keeps all that is freed, so temporary buffers cost no
+     * page faults. All other styles pay for the page faults.
+     */
     USED_HEAP,
     /** Doubles, in place where MPI has that, with the last rank as the root. */
     IN_PLACE,
@@ -22,16 +34,19 @@ public enum Style {
     LATE,
     /** Doubles, on all the communicators of this size that a larger job holds, at once. */
     GROUPS,
-    /** The same for communicators of one rank a host, in a job that fills the hosts, such as the columns of a grid. */
+    /** Like GROUPS, for communicators of one rank a host in a job that fills the hosts, as a grid's columns are. */
     COLUMNS,
-    /** Doubles. A non-blocking call is started, and then tested twice between spells of other work, before it is waited for. */
+    /**
+     * Doubles. A non-blocking call is started, and then tested twice between spells of other work, before it is waited
+     * for.
+     */
     OVERLAPPED,
-    /** No collective, but a message from rank 0 to rank 1 and back. Only races of transports use it. */
+    /** No collective, but a message from rank 0 to rank 1 and back. Only the comparison of transports uses it. */
     PING_NEAR,
-    /** The same with the last rank. */
+    /** A message from rank 0 to the last rank and back. */
     PING_FAR;
 
-    /** The temporary buffers of a smaller message fit in what malloc always keeps. */
+    /** The size from which the state of the heap matters. Smaller temporary buffers fit in what malloc always keeps. */
     public static final long HEAP_MATTERS = 32 << 10;
 
     /** A size that is a multiple of this holds whole elements in every style. */
@@ -57,7 +72,10 @@ public enum Style {
                 .toList();
     }
 
-    /** The words that set this style apart from plain calls. They begin with a space, to follow a phrase such as "1.12x slower". */
+    /**
+     * The words that set this style apart from plain calls. They begin with a space, to follow a phrase such as "1.12x
+     * slower".
+     */
     public String clause() {
         return switch (this) {
             case PLAIN, PING_NEAR, PING_FAR -> "";
@@ -91,12 +109,12 @@ public enum Style {
         return (int) Math.ceilDiv(bytes, width(plain));
     }
 
-    /** The memory that those elements span. */
+    /** The bytes of memory that the elements of a call of this size span, gaps included. */
     public long span(Datatype plain, long bytes) {
         return (long) count(plain, bytes) * (this == GAPS ? 2 * Double.BYTES : width(plain));
     }
 
-    /** Whether the calls carry the test pattern, so that their results can be checked. The others carry zeros. */
+    /** Whether the calls carry known numbers, so that their results can be checked. The other styles carry zeros. */
     public boolean hasPattern() {
         return this == PLAIN || this == USED_HEAP;
     }

@@ -9,7 +9,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 
-/** Formats numbers, sizes, times and lists for people to read, the same in every locale. */
+/**
+ * Formats numbers, sizes, times and lists for people to read, the same in every locale. Terminal text, error messages
+ * and HTML pages share these formats.
+ */
 public final class Texts {
     private Texts() {}
 
@@ -22,6 +25,7 @@ public final class Texts {
         return Math.round(value * 1000) / 1000.0;
     }
 
+    /** Formats a ratio such as "1.55x", or from 10 on such as "12.3x". */
     public static String factor(double ratio) {
         return decimal(ratio, ratio < 9.995 ? 2 : 1) + "x";
     }
@@ -37,6 +41,7 @@ public final class Texts {
         return decimal(percent, Math.abs(percent) < 9.95 ? 1 : 0) + "%";
     }
 
+    /** Formats microseconds with about three digits, such as "7.42 us", "46.5 ms" or "1.20 s". */
     public static String time(double usec) {
         return usec >= 1e6
                 ? digits(usec / 1e6) + " s"
@@ -74,6 +79,7 @@ public final class Texts {
      * clause's further lines are indented.
      */
     public static List<String> clauses(String reason) {
+        // The pattern takes as many whole words as fit into 100 characters.
         return Arrays.stream(reason.split("; ", -1))
                 .flatMap(clause -> clause.replaceAll("(.{1,100})(?: +|$)", "$1\n  ")
                         .strip()

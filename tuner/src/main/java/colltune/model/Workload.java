@@ -2,7 +2,8 @@ package colltune.model;
 
 /**
  * A series in one calling style, such as Allreduce in place on 16 ranks with 4 per host. Only times of the same
- * workload may be compared with each other.
+ * workload may be compared with each other. So the {@link Journal} files its times by workload, and the noise is
+ * estimated for each workload.
  */
 public record Workload(Series series, Style style) implements Comparable<Workload> {
     public static Workload plain(Series series) {

@@ -1,8 +1,9 @@
 package colltune.stats;
 
 /**
- * Constants that divide a time budget among the steps of a run or a night. In a run, a share such as 0.5 is a share of
- * the time that is left when the step begins. None of these constants matters without a budget.
+ * Constants that divide a time budget, as {@code --budget} gives it, among the steps of a run or a night. A share sets
+ * a step's deadline. In a run, it is a share of the time that is left when the step begins: with 10 minutes left, a
+ * share of 0.5 gives the step 5 minutes. None of these constants matters without a budget.
  */
 public final class Budgets {
     /**

@@ -12,6 +12,8 @@ import org.apache.commons.math3.distribution.TDistribution;
 /**
  * How a time compares with a reference time: the natural logarithm of their ratio, with its standard error. Below 0 is
  * faster, so a value of -0.69 means half the time, a speed-up of 2. A {@link Verdict} says what an estimate proves.
+ * The search ranks choices by estimates, the judge and {@code compare} decide by them, and reports print them as
+ * speed-ups with intervals.
  *
  * <p>Every comparison is a weighted sum of sample means. If both sides were timed in the same launches, they enter as
  * one sample of ratios. If they were timed in separate launches, they enter as two samples with opposite weights. Each
@@ -89,6 +91,8 @@ public record Estimate(double value, double error, double freedom, int launches)
             repeatedVariance += share.expectedRepeated * share.expectedRepeated;
             seen += share.seen * share.seen;
         }
+        // So far the variance is what the pooled noise predicts. It is scaled towards the scatter that these launches
+        // showed, and the more launches there are, the further.
         double ownFreedom = shares.size() * repeats / weights;
         double freedom = Thresholds.POOLED_FREEDOM + ownFreedom;
         double scale =
@@ -96,6 +100,10 @@ public record Estimate(double value, double error, double freedom, int launches)
         return new Estimate(value, Math.sqrt(variance * scale), freedom, launches);
     }
 
+    /**
+     * Returns a mean that one odd launch cannot move far. Each value is first pulled to within
+     * {@link Thresholds#OUTLIER_PULL} standard deviations of the median. One or two values are just averaged.
+     */
     private static double mean(Sample sample, Noise noise) {
         if (sample.count() < 3) {
             return (sample.value(0) + sample.value(sample.count() - 1)) / 2;
@@ -148,15 +156,15 @@ public record Estimate(double value, double error, double freedom, int launches)
                 Math.min(launches, other.launches));
     }
 
-    /**
-     * Changes the reference. If this estimate compares A with C, and {@code other} compares B with C, the result
-     * compares A with B.
-     */
-    /** Two independent effects together. */
+    /** Chains two independent estimates: speed-ups of 2 and 1.5 give a speed-up of 3. */
     public Estimate plus(Estimate other) {
         return minus(SAME.minus(other));
     }
 
+    /**
+     * Changes the reference. If this estimate compares A with C, and {@code other} compares B with C, the result
+     * compares A with B.
+     */
     public Estimate minus(Estimate other) {
         return new Estimate(
                 value - other.value,

@@ -8,8 +8,10 @@ import java.util.TreeMap;
 import org.apache.commons.math3.util.ResizableDoubleArray;
 
 /**
- * Estimates the {@link Noise} of a series (one collective at one rank count and layout) at each size. A single point
- * has too few values for that, so the model pools all curves of the series and nearby sizes.
+ * Estimates the {@link Noise} of a series (one collective at one rank count and layout) in one calling style, at each
+ * size. The noise gives the standard errors of the comparisons that are made from these times, in the search as in the
+ * judge. A single point has too few values to show its noise, so the model pools nearby sizes and all curves. A curve
+ * here holds one candidate's times, or its ratios to another candidate, by size.
  *
  * <p>The scatter of a point's values over launches gives the total noise. A launch that is slow throughout shifts
  * neighbouring sizes alike, so the differences between neighbouring sizes give the noise within a launch. The rest is
@@ -27,8 +29,14 @@ public final class NoiseModel {
     private final Scatter within = new Scatter();
     private final Map<Integer, Noise> byOctave = new HashMap<>();
     private final Noise assumed;
+
+    /** The total variance over all sizes. The estimate at a size leans on it where nearby sizes have few values. */
     private final double wholeTotal;
+
+    /** Like {@link #wholeTotal}, for the variance within a launch. */
     private final double wholeWithin;
+
+    /** The most launches that any point has. */
     private int launches = 1;
 
     /**
@@ -47,6 +55,7 @@ public final class NoiseModel {
                     launches = Math.max(launches, sample.count());
                     total.add(octave(point.getKey()), sample, 1);
                     if (previous != null) {
+                        // A difference has twice the variance of one value, so it is scaled by the root of a half.
                         within.add(octave(point.getKey()), sample.minus(previous), Math.sqrt(0.5));
                     }
                     previous = sample;
@@ -78,6 +87,7 @@ public final class NoiseModel {
         return new Noise(Math.max(Thresholds.LEAST_NOISE, Math.sqrt(withinVariance)), Math.sqrt(shared));
     }
 
+    /** Averages a measured variance and a prior variance, each weighted by its degrees of freedom. */
     private static double blend(double seen, double freedom, double prior, double priorFreedom) {
         return (freedom * seen + priorFreedom * prior) / (freedom + priorFreedom);
     }

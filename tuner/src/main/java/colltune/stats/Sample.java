@@ -6,8 +6,11 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /**
- * The values measured at one point, as logarithms of times or of ratios. Each value has the number of its launch, and
- * the values are in the order of those numbers.
+ * The values measured at one point, one for each launch, as logarithms of times or of ratios. Each value has the number
+ * of its launch, and the values are in the order of those numbers.
+ *
+ * <p>The journal gives a sample for each candidate and size. {@link #minus} turns the samples of two candidates into
+ * their ratios, in which the speed of each launch cancels out. An {@link Estimate} is computed from samples.
  */
 public final class Sample {
     private final int[] launches;

@@ -9,6 +9,10 @@ import java.util.List;
  *
  * <p>For example, ratios of 1.2, 1.0, 1.15 and 1.1 with errors of 0.1 stay one stretch. With errors of 0.01 each ratio
  * is a stretch of its own.
+ *
+ * <p>The judge calls each stretch a piece, and gives it one verdict. Pooling a piece's sizes averages out their noise,
+ * while a size that really differs gets a verdict to itself. These stretches have nothing to do with the segments of a
+ * message.
  */
 public final class Segments {
     /** The most points in a stretch. More would hardly improve its mean, and the search would take quadratic time. */
@@ -18,6 +22,7 @@ public final class Segments {
 
     /** Returns the index in the curve at which each stretch ends, exclusive and in ascending order. */
     public static List<Integer> ends(List<Estimate> curve) {
+        // cost[n] is the least cost of splitting the first n points, and start[n] is where their last stretch begins.
         double[] cost = new double[curve.size() + 1];
         int[] start = new int[curve.size() + 1];
         for (int end = 1; end <= curve.size(); end++) {

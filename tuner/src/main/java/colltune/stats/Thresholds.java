@@ -1,8 +1,9 @@
 package colltune.stats;
 
 /**
- * The constants that colltune's decisions rest on. Gains and losses are natural logarithms of time ratios, so 0.05 is
- * about 5%.
+ * The constants that colltune's decisions rest on: what to time, which rules to keep or withdraw, and what counts as a
+ * difference, a drift or a spike. The shares of a time budget are in {@link Budgets}. Gains and losses are natural
+ * logarithms of time ratios, so 0.05 is about 5%.
  */
 public final class Thresholds {
     // Verdicts
@@ -137,7 +138,10 @@ public final class Thresholds {
      */
     public static final double STRAYS = 0.17;
 
-    /** From this many segments on, a pipeline's time grows evenly, so the largest measured size speaks for all larger ones. */
+    /**
+     * From this many segments on, a pipeline's time grows evenly, so the largest measured size speaks for all larger
+     * ones.
+     */
     public static final int SEGMENTS_TO_EXTRAPOLATE = 4;
 
     /**
@@ -227,7 +231,10 @@ public final class Thresholds {
      */
     public static final double DRIFT_BEYOND_ALL = 1.25;
 
-    /** So many neighbouring sizes must drift together. A changed cluster moves a range of sizes, and noise moves single ones. */
+    /**
+     * So many neighbouring sizes must drift together. A changed cluster moves a range of sizes, and noise moves single
+     * ones.
+     */
     public static final int DRIFT_SIZES = 3;
 
     // Whole jobs
@@ -246,10 +253,16 @@ public final class Thresholds {
 
     // Spikes
 
-    /** A smaller step in a curve of times is no spike. Caches and protocols make steps of a third in healthy curves. */
+    /**
+     * The least jump in a curve of times that counts as a spike. In healthy curves, caches and protocols make jumps of
+     * a third.
+     */
     public static final double LEAST_SPIKE = Math.log(1.5);
 
-    /** The least noise that a benchmark's time is taken to have. Launches differ by about this much, and one run hides that. */
+    /**
+     * The least noise that a benchmark's time is taken to have. Launches differ by about this much, which a log of one
+     * launch cannot show.
+     */
     public static final double BENCHMARK_NOISE = 0.10;
 
     /**
@@ -258,7 +271,7 @@ public final class Thresholds {
      */
     public static final int POINTS_FOR_ROUGHNESS = 9;
 
-    /** Rank counts are compared if they differ by one, or by this share at most. */
+    /** The search for spikes compares two rank counts if they differ by one, or by this share at most. */
     public static final double NEARBY_RANKS = 0.25;
 
     // Tuning for profiles

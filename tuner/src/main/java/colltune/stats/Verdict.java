@@ -8,6 +8,10 @@ import java.util.stream.IntStream;
 /**
  * What an {@link Estimate} proves about a challenger, such as a new rule, against its reference. This is the only
  * definition of winning, of being slower and of losing.
+ *
+ * <p>A new rule must win, and be harmless wherever else calls reach it. A deployed rule is withdrawn only if it loses
+ * or is broken. The same verdicts decide between transports, between the sides of {@code compare}, and on the fixes
+ * that {@code investigate} tries.
  */
 public enum Verdict {
     /** The challenger is faster by more than {@link Thresholds#LEAST_GAIN}, beyond doubt. */
@@ -21,6 +25,10 @@ public enum Verdict {
     /** The challenger hung, crashed or gave a wrong result where the default did not. */
     BROKEN;
 
+    /**
+     * The accepted chance of a false win or loss in one test. A comparison is tested again after each launch, so the
+     * whole risk is divided among these looks.
+     */
     private static final double RISK_OF_A_LOOK = Thresholds.RISK / Thresholds.LOOKS;
 
     /**
