@@ -15,24 +15,16 @@ import java.util.Optional;
 public final class BuiltInTable {
     private BuiltInTable() {}
 
-    /**
-     * Returns the built-in choice for each size (one rank's block). The size of {@code call} itself is ignored. The
-     * result is never empty.
-     */
-    public static Optional<Steps<Choice>> bySize(Call call) {
+    /** Returns the built-in choice for each size (one rank's block). The size of {@code call} itself is ignored. */
+    public static Steps<Choice> bySize(Call call) {
         if (!call.collective().isBlocking()) {
-            return Optional.of(Steps.of(Choice.DEFAULT));
+            return Steps.of(Choice.DEFAULT);
         }
-        return Optional.of(call.version().atLeast(4, 1) ? FixedDecision.bySize(call) : FixedDecision40.bySize(call));
+        return call.version().atLeast(4, 1) ? FixedDecision.bySize(call) : FixedDecision40.bySize(call);
     }
 
     /** Returns the choice whose code runs for a call: the built-in choice, after any fallbacks. */
-    public static Optional<Choice> effective(Call call) {
-        return bySize(call).map(steps -> Fallback.effective(call, steps.at(call.bytes())));
-    }
-
-    /** The sizes at which the table changes its choice. */
-    public static List<Long> switches(Call call) {
-        return bySize(call).map(Steps::switches).orElse(List.of());
+    public static Choice effective(Call call) {
+        return Fallback.effective(call, bySize(call).at(call.bytes()));
     }
 }

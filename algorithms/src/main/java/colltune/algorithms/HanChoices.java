@@ -126,7 +126,6 @@ public final class HanChoices {
      */
     public static Steps<Boolean> unsafeInTable(Call call) {
         return BuiltInTable.bySize(call)
-                .orElseThrow()
                 .map(choice -> Fault.in(call.version()).stream()
                                 .anyMatch(fault -> fault.strikes(call.collective(), choice))
                         || Catalog.needs(call.collective(), choice).contains(Assumption.UNIFORM_CALLS)
@@ -142,7 +141,6 @@ public final class HanChoices {
      */
     public static boolean tableCanBeNamed(Call call) {
         return BuiltInTable.bySize(call)
-                .orElseThrow()
                 .zip(
                         unsafeInTable(call),
                         (choice, unsafe) -> unsafe

@@ -46,14 +46,13 @@ class BuiltInTableTest {
             4.0.7, REDUCE,               12,  4,       false, in-order_binary
             """)
     void spotValues(String version, Collective collective, int ranks, long bytes, boolean commutative, String runs) {
-        Choice choice = BuiltInTable.effective(call(version, collective, ranks, bytes, commutative))
-                .orElseThrow();
+        Choice choice = BuiltInTable.effective(call(version, collective, ranks, bytes, commutative));
         assertThat(Catalog.describe(collective, choice)).isEqualTo(runs);
     }
 
     @Test
     void reduceScatterSwitchesOnTheSumOfAllBlocks() {
-        assertThat(BuiltInTable.switches(call("4.1.4", Collective.REDUCE_SCATTER, 3, 0, true)))
+        assertThat(BuiltInTable.bySize(call("4.1.4", Collective.REDUCE_SCATTER, 3, 0, true)).switches())
                 .containsExactly(21846L, 43691L);
     }
 
@@ -63,7 +62,7 @@ class BuiltInTableTest {
         for (int ranks : List.of(2, 3, 4, 7, 8, 16, 100, 256, 5000)) {
             for (long bytes = 4; bytes < 1 << 24; bytes *= 2) {
                 Call call = call("5.0.11", collective, ranks, bytes, true);
-                Choice runs = BuiltInTable.effective(call).orElseThrow();
+                Choice runs = BuiltInTable.effective(call);
                 Algorithm algorithm = Catalog.find(collective, runs.algorithm()).orElseThrow();
                 assertThat(algorithm.runsOn(ranks)).isTrue();
                 assertThat(Fallback.effective(call, algorithm.forced())).isEqualTo(runs);

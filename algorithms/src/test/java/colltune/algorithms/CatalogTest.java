@@ -37,7 +37,6 @@ class CatalogTest {
     })
     void builtInTableAfterFallbacks(String version, int ranks, long bytes, int algorithm) {
         assertThat(BuiltInTable.effective(allreduce(version, ranks, bytes, Datatype.INT))
-                        .orElseThrow()
                         .algorithm())
                 .isEqualTo(algorithm);
     }

@@ -86,7 +86,7 @@ public record SafeSteps(RuleTable tuned, HanRules han) {
                         RuleTable.FENCE.with(
                                 0,
                                 ringFallbackLimit(call),
-                                BuiltInTable.effective(call).orElseThrow()));
+                                BuiltInTable.effective(call)));
                 unsafe.set(ranks, 2L * ranks, substituted(call).zip(simpleSizes, Boolean::logicalAnd));
             }
             Function<Owner, Steps<Steps<HanRules.Entry>>> entries = owner -> unsafe.build()

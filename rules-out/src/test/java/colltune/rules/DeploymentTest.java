@@ -111,7 +111,7 @@ class DeploymentTest {
                         .component()
                         .equals("basic")) {
                     Choice runs = tuned.lookup(step).isDefault()
-                            ? BuiltInTable.effective(step).orElseThrow()
+                            ? BuiltInTable.effective(step)
                             : tuned.lookup(step);
                     assertThat(runs.algorithm()).as("%s", step).isNotIn(4, 5);
                 }

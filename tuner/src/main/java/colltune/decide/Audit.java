@@ -67,6 +67,7 @@ public final class Audit implements Experiment {
     private final Lineup lineup;
     private final EvidenceCache cache;
     private final Judge judge;
+    private final MissingTimes missing;
     private final int launches;
     private final List<Entry> entries = new ArrayList<>();
 
@@ -80,7 +81,8 @@ public final class Audit implements Experiment {
         this.lineup = lineup;
         this.cache = cache;
         this.launches = launches;
-        judge = new Judge(lineup.conditions(), cache, purpose, launches, Thresholds.MOST_LAUNCHES);
+        judge = new Judge(lineup.conditions(), cache, purpose);
+ missing = new MissingTimes(judge, launches, Thresholds.MOST_LAUNCHES);
     }
 
     /**
@@ -132,7 +134,7 @@ public final class Audit implements Experiment {
     @Override
     public List<Timing> next(int since) {
         return entries.stream()
-                .flatMap(entry -> judge.wanted(find(entry), since).stream())
+                .flatMap(entry -> missing.wanted(find(entry), since).stream())
                 .toList();
     }
 

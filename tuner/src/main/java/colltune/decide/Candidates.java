@@ -51,14 +51,16 @@ public final class Candidates {
 
     /**
      * Returns the choices that differ from this choice in one parameter, by one rung of that parameter's ladder. For
-     * example, the neighbours of a segment size of 64 KiB are 16 KiB and 256 KiB.
+     * example, the neighbours of a segment size of 64 KiB are 16 KiB and 256 KiB. A site's own value may lie between two rungs, which are then its neighbours.
      */
     static List<Choice> neighbours(Platform platform, Call call, Choice choice) {
         List<Choice> neighbours = new ArrayList<>();
         for (Parameter parameter : Catalog.parameters(call.collective(), choice)) {
             List<Integer> ladder = ladder(platform, parameter, call.ranks());
-            int rung = ladder.indexOf(parameter.of(choice));
-            for (int other : new int[] {rung - 1, rung + 1}) {
+            int value = parameter.of(choice);
+            int rung = ladder.indexOf(value);
+            int lower = (int) ladder.stream().filter(step -> step != 0 && step < value).count();
+            for (int other : rung >= 0 ? new int[] {rung - 1, rung + 1} : new int[] {lower - 1, lower}) {
                 if (other >= 0 && other < ladder.size()) {
                     neighbours.add(choice.with(parameter, ladder.get(other)));
                 }

@@ -46,6 +46,7 @@ public final class Duel implements Experiment {
     public record Worst(Point point, Estimate estimate) {}
 
     private final Judge judge;
+    private final MissingTimes missing;
     private final Trial trial;
 
     /**
@@ -82,7 +83,8 @@ public final class Duel implements Experiment {
             List<Point> mustNotLose,
             boolean mustWin) {
         judge = new Judge(
-                conditions, new EvidenceCache(journal), purpose, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+                conditions, new EvidenceCache(journal), purpose);
+ missing = new MissingTimes(judge, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
         Entrant ours = Entrant.launched(Candidate.LOADED, challenger);
         Entrant theirs = Entrant.launched(Candidate.DEFAULT, incumbent);
         List<Curve> counted = curves(conditions, deciding, ours, theirs);
@@ -112,13 +114,13 @@ public final class Duel implements Experiment {
 
     @Override
     public List<Timing> next(int since) {
-        return judge.wanted(judge.find(List.of(trial)).getFirst(), since);
+        return missing.wanted(judge.find(List.of(trial)).getFirst(), since);
     }
 
     /** Returns an experiment that times only the deciding points, until each has had this many launches. */
     public Experiment look(int launches) {
         return _ -> trial.uses().stream()
-                .flatMap(use -> judge.timings(use, launches).stream())
+                .flatMap(use -> missing.timings(use, launches).stream())
                 .toList();
     }
 

@@ -25,7 +25,7 @@ import java.util.TreeSet;
 import java.util.stream.IntStream;
 
 /**
- * Gives each {@link Trial} of a rule or a setup one verdict, and says what must still be timed for that verdict. A
+ * Gives each {@link Trial} of a rule or a setup one verdict. {@link MissingTimes} says what must still be timed for that verdict. A
  * trial wins if one of its uses wins and none of its curves is slower anywhere. A <i>use</i> is one way in which calls
  * reach a rule, such as directly or as a step of han.
  *
@@ -108,14 +108,6 @@ final class Judge {
     private final Conditions conditions;
     private final EvidenceCache cache;
     private final String experiment;
-    private final int usualLaunches;
-    private final int launchesForALoss;
-
-    /**
-     * What the undecided trials together must promise to save, to get more than the usual launches. It is
-     * {@link Thresholds#WORTH_A_LAUNCH} of the weight of all measured calls.
-     */
-    private final double worthALaunch;
 
     /**
      * This map and the next cache results until the journal grows beyond {@code cachedAtRows} rows. Trimming a set asks
@@ -126,26 +118,19 @@ final class Judge {
     private final IdentityHashMap<List<Pairing>, Gain> gainOfUse = new IdentityHashMap<>();
     private int cachedAtRows;
 
-    /**
-     * Makes a judge for the times of one experiment.
-     *
-     * @param experiment the label of those times in the journal
-     * @param usualLaunches the launches that a trial gets, unless it promises much and is still undecided
-     * @param launchesForALoss the launches that a piece gets while it is slower, but not yet beyond doubt
-     */
-    Judge(Conditions conditions, EvidenceCache cache, String experiment, int usualLaunches, int launchesForALoss) {
+    /** Makes a judge for the times that the journal keeps under the label {@code experiment}. */
+    Judge(Conditions conditions, EvidenceCache cache, String experiment) {
         this.conditions = conditions;
         this.cache = cache;
         this.experiment = experiment;
-        this.usualLaunches = usualLaunches;
-        this.launchesForALoss = launchesForALoss;
-        Grid grid = conditions.grid();
-        worthALaunch = Thresholds.WORTH_A_LAUNCH
-                * conditions.series().stream()
-                        .mapToDouble(series -> Cell.of(new TreeSet<>(grid.sizes(series)), grid.type()).stream()
-                                .mapToDouble(cell -> cell.weight(series, grid.demand()))
-                                .sum())
-                        .sum();
+    }
+
+    Conditions conditions() {
+        return conditions;
+    }
+
+    String experiment() {
+        return experiment;
     }
 
     Evidence evidence(Workload workload) {
@@ -275,7 +260,7 @@ final class Judge {
                 .toList();
     }
 
-    private double weight(Pairing pairing) {
+    double weight(Pairing pairing) {
         return pairing.cell().weight(pairing.point().series(), conditions.grid().demand());
     }
 
@@ -289,128 +274,5 @@ final class Judge {
 
     int launches(Pairing pairing) {
         return pairing.estimate(evidence(pairing.point().workload())).launches();
-    }
-
-    /**
-     * Returns, for each finding, the timings that could still change its verdict. The other calling styles are timed
-     * only for a trial that promises a gain or need not win. They are timed once, and again where a harmful slowdown is
-     * not ruled out.
-     */
-    List<List<Timing>> wanted(List<Finding> findings, int since) {
-        // A further launch serves all trials at once, so it is their sum that must be worth the launch.
-        boolean worthMore = findings.stream().mapToDouble(this::atStake).sum() > worthALaunch;
-        return findings.stream()
-                .map(finding -> wanted(finding, worthMore, since))
-                .toList();
-    }
-
-    List<Timing> wanted(Finding finding, int since) {
-        return wanted(List.of(finding), since).getFirst();
-    }
-
-    /**
-     * Returns how much of a trial's worth would be lost if the timing stopped now. A gain that has not been timed is
-     * guessed to be {@link Thresholds#HARM}, about 10%.
-     */
-    private double atStake(Finding finding) {
-        Trial trial = finding.trial();
-        if (!trial.mustWin() || finding.verdict() == Verdict.BROKEN) {
-            return 0;
-        }
-        if (!finding.gain().isKnown()) {
-            return Thresholds.HARM
-                    * trial.uses().stream()
-                            .flatMap(List::stream)
-                            .filter(this::canGoOn)
-                            .mapToDouble(this::weight)
-                            .sum();
-        }
-        if (!finding.gainWins()) {
-            return Verdict.promises(finding.gain()) ? finding.worth() : 0;
-        }
-        // The gain is sure, so only the doubtful pieces are at stake. Cutting out a piece of n pairings removes the
-        // sizes up to the pairings on both sides of it, which are n + 1 intervals of the curve.
-        Map<Curve, Double> doubtful = new HashMap<>();
-        finding.pieces().stream()
-                .filter(piece -> piece.verdict() == Verdict.UNKNOWN
-                        && (piece.isSlower() || !piece.isTimed())
-                        && piece.estimate().launches() < launchesForALoss)
-                .forEach(piece -> doubtful.merge(
-                        piece.curve(),
-                        (piece.pairings().size() + 1.0)
-                                / piece.curve().pairings().size(),
-                        Double::sum));
-        return finding.worth() * doubtful.values().stream().reduce(0.0, Math::max);
-    }
-
-    /**
-     * Returns the timings for one trial: first the plain calls that show its gain, then the pieces in which harm is not
-     * ruled out. {@code worthMore} says whether the undecided trials together are worth more than the usual launches.
-     */
-    private List<Timing> wanted(Finding finding, boolean worthMore, int since) {
-        Trial trial = finding.trial();
-        boolean hopeful = !trial.mustWin() || Verdict.promises(finding.gain());
-        int launchesForAGain = !hopeful
-                ? Thresholds.FEW_LAUNCHES
-                : worthMore && trial.mustWin() && !finding.gainWins() ? Thresholds.MOST_LAUNCHES : usualLaunches;
-        List<Timing> wanted = new ArrayList<>();
-        if (finding.verdict() == Verdict.BROKEN) {
-            return wanted;
-        }
-        for (List<Pairing> use : trial.uses()) {
-            if (isUnderWay(use.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : usualLaunches, since)) {
-                wanted.addAll(timings(use, launchesForAGain));
-            }
-        }
-        for (Piece piece : hopeful ? finding.pieces() : List.<Piece>of()) {
-            int most = piece.isSlower() ? launchesForALoss : usualLaunches;
-            if (piece.verdict() != Verdict.LOSES) {
-                Evidence evidence = evidence(piece.curve().workload());
-                List<Pairing> unsettled = piece.pairings().stream()
-                        .filter(pairing ->
-                                !piece.verdict().rulesOutHarm() || Verdict.isSlower(pairing.estimate(evidence)))
-                        .toList();
-                if (!unsettled.isEmpty()
-                        && isUnderWay(unsettled.getFirst(), worthMore ? Thresholds.MOST_LAUNCHES : most, since)) {
-                    wanted.addAll(timings(unsettled, most));
-                }
-            }
-        }
-        return wanted;
-    }
-
-    /**
-     * Whether a pairing's series may still be timed: the current round has timed it already, or it has had fewer than
-     * {@code rounds} rounds. All trials of a series share its rounds, so a rule that is proposed late gets no extra
-     * rounds.
-     */
-    boolean isUnderWay(Pairing pairing, int rounds, int since) {
-        Evidence plain = evidence(Workload.plain(pairing.point().series()));
-        return plain.hasLaunchFrom(since) || plain.launchesBefore(since) < rounds * launchesARound(pairing);
-    }
-
-    /** Returns 2 if the two sides need different MCA parameters, and so a launch each. Otherwise they share 1. */
-    private static int launchesARound(Pairing pairing) {
-        return pairing.ours().launch().equals(pairing.theirs().launch()) ? 1 : 2;
-    }
-
-    /**
-     * Returns a timing for each pairing that has had fewer than {@code launches} launches, unless it has failed or used
-     * up its attempts.
-     */
-    List<Timing> timings(List<Pairing> pairings, int launches) {
-        return pairings.stream()
-                .filter(pairing -> launches(pairing) < launches && canGoOn(pairing))
-                .flatMap(pairing ->
-                        Timing.of(conditions, experiment, pairing.point(), List.of(pairing.theirs(), pairing.ours()))
-                                .stream())
-                .toList();
-    }
-
-    private boolean canGoOn(Pairing pairing) {
-        Evidence evidence = evidence(pairing.point().workload());
-        return evidence.curves().launches().size() < launchesARound(pairing) * Thresholds.MOST_ATTEMPTS
-                && !evidence.failed(pairing.bytes(), pairing.ours().name())
-                && !evidence.failed(pairing.bytes(), pairing.theirs().name());
     }
 }

@@ -110,7 +110,6 @@ public record Policy(Platform platform, Journal journal, SetPlan plan, Predicate
      */
     private Steps<Boolean> unsafeInTable(Call call) {
         return BuiltInTable.bySize(call.inTuned())
-                .orElseThrow()
                 .zip(
                         HanChoices.unsafeInTable(call),
                         (picked, unsafe) -> unsafe || journal.bars(call.collective(), picked));

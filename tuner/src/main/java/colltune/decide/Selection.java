@@ -80,6 +80,9 @@ public final class Selection {
     /** The judge of the closing launches. */
     private final Judge figures;
 
+    private final MissingTimes forVerification;
+    private final MissingTimes forFigures;
+
     /** Whether {@link #closing()} has been called. Only from then on can the closing launches' times remove a rule. */
     private boolean closing;
 
@@ -92,8 +95,10 @@ public final class Selection {
                 .map(plan -> new SetSelection(lineup, scope, fit, plan, deployed))
                 .toList();
         verification =
-                new Judge(conditions, cache, Observation.VERIFY, Thresholds.LEAST_LAUNCHES, Thresholds.LEAST_LAUNCHES);
-        figures = new Judge(conditions, cache, FIGURES, Thresholds.FEW_LAUNCHES, Thresholds.LEAST_LAUNCHES);
+                new Judge(conditions, cache, Observation.VERIFY);
+        figures = new Judge(conditions, cache, FIGURES);
+forVerification = new MissingTimes(verification, Thresholds.LEAST_LAUNCHES, Thresholds.LEAST_LAUNCHES);
+forFigures = new MissingTimes(figures, Thresholds.FEW_LAUNCHES, Thresholds.LEAST_LAUNCHES);
     }
 
     public Fit fit() {
@@ -112,7 +117,7 @@ public final class Selection {
      * Works out each set from the journal, parents first. {@code open} is the judge that can still get launches, in the
      * round that began with launch {@code since}. It is empty for the final result.
      */
-    private Map<String, SetSelection.Result> judged(Optional<Judge> open, int since) {
+    private Map<String, SetSelection.Result> judged(Optional<MissingTimes> open, int since) {
         Map<String, SetSelection.Result> results = new LinkedHashMap<>();
         for (SetSelection set : sets) {
             results.put(
@@ -130,7 +135,7 @@ public final class Selection {
     }
 
     public Experiment verification() {
-        return since -> judged(Optional.of(verification), since).values().stream()
+        return since -> judged(Optional.of(forVerification), since).values().stream()
                 .flatMap(result -> result.wanted().stream())
                 .toList();
     }
@@ -146,7 +151,7 @@ public final class Selection {
 
             @Override
             public List<Timing> next(int since) {
-                Map<String, SetSelection.Result> results = judged(Optional.of(figures), since);
+                Map<String, SetSelection.Result> results = judged(Optional.of(forFigures), since);
                 List<Timing> timings = new ArrayList<>();
                 for (SetSelection set : sets) {
                     SetSelection.Result result =
@@ -159,9 +164,9 @@ public final class Selection {
                             .forEach(series -> pairings.addAll(
                                     lineup.plain(series, ours, parent).pairings()));
                     pairings.removeIf(pairing -> figures.launches(pairing) > 0
-                            && !figures.isUnderWay(pairing, Thresholds.FEW_LAUNCHES, since));
+                            && !forFigures.isUnderWay(pairing, Thresholds.FEW_LAUNCHES, since));
                     timings.addAll(result.wanted());
-                    timings.addAll(figures.timings(pairings, Thresholds.FEW_LAUNCHES));
+                    timings.addAll(forFigures.timings(pairings, Thresholds.FEW_LAUNCHES));
                 }
                 return timings;
             }

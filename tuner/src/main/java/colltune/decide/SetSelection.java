@@ -113,19 +113,18 @@ final class SetSelection {
          * times stays as it is for now.
          *
          * @param figures the judge of the closing launches, once those have begun
-         * @param activeJudge the judge that can still get launches; empty for the final result
+         * @param active asks for the times of the judge that can still get launches; empty for the final result
          */
-        Result run(Judge verification, Optional<Judge> figures, Optional<Judge> activeJudge, int since) {
+        Result run(Judge verification, Optional<Judge> figures, Optional<MissingTimes> active, int since) {
             Proposer proposer = new Proposer(fit, plan);
             RuleTable table = proposer.propose(base.table(), toBeat.table(), blocks);
-            if (activeJudge.equals(Optional.of(verification))) {
+            if (active.isPresent() && active.get().judge().equals(verification)) {
                 // Where the verification makes a choice look slower, the proposal has its runner-up already. Go on
                 // timing the search's first choice too, in case that loss was noise.
                 RuleTable firstProposal =
                         new Proposer(fit, plan, Proposer.SEARCHED).propose(base.table(), toBeat.table(), blocks);
                 if (!firstProposal.equals(table)) {
-                    verification
-                            .wanted(
+                    active.get().wanted(
                                     verification.find(List.copyOf(inAllStyles
                                             .of(match(firstProposal), watched(), true)
                                             .values())),
@@ -138,9 +137,9 @@ final class SetSelection {
                 before = table;
                 asked.clear();
                 table = trim(
-                        before, verification, true, activeJudge.equals(Optional.of(verification)) ? since : -1, asked);
+                        before, verification, true, active, since, asked);
                 if (table.equals(before) && figures.isPresent()) {
-                    table = trim(before, figures.get(), false, activeJudge.equals(figures) ? since : -1, asked);
+                    table = trim(before, figures.get(), false, active, since, asked);
                 }
             }
             wanted.addAll(asked);
@@ -148,7 +147,7 @@ final class SetSelection {
                     table,
                     failed,
                     decided,
-                    plan.isTop() && activeJudge.isEmpty() ? proposer.crossovers() : Map.of(),
+                    plan.isTop() && active.isEmpty() ? proposer.crossovers() : Map.of(),
                     wanted);
         }
 
@@ -167,18 +166,15 @@ final class SetSelection {
          *
          * @param verifying true in the verification, where a rule must win and be timed everywhere. In the closing
          *     launches it only must not be seen to lose
-         * @param since the first launch of the current round; below 0 if the judge gets no more launches
-         * @param asked receives the timings that the judge still needs
+         * @param since the first launch of the current round
+         * @param asked receives the timings that the judge still needs, if it is the active judge
          */
-        private RuleTable trim(RuleTable table, Judge judge, boolean verifying, int since, List<Timing> asked) {
+        private RuleTable trim(RuleTable table, Judge judge, boolean verifying, Optional<MissingTimes> active, int since, List<Timing> asked) {
             RuleTrials trials = verifying ? inAllStyles : inPlainCalls;
             Map<RuleChange, Trial> all = trials.of(match(table), verifying ? watched() : measured(), verifying);
             List<Finding> found = judge.find(List.copyOf(all.values()));
             Iterator<Finding> findings = found.iterator();
-            Iterator<List<Timing>> requests = (since < 0
-                            ? Collections.nCopies(found.size(), List.<Timing>of())
-                            : judge.wanted(found, since))
-                    .iterator();
+            Iterator<List<Timing>> requests = active.filter(missing -> missing.judge().equals(judge)).map(missing -> missing.wanted(found, since)).orElse(Collections.nCopies(found.size(), List.of())).iterator();
             RuleTable shortened = table;
             Set<RuleChange> passing = new HashSet<>();
             for (RuleChange change : all.keySet()) {

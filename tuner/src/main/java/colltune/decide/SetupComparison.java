@@ -117,7 +117,7 @@ public final class SetupComparison {
         this.conditions = conditions;
         this.journal = journal;
         judge = new Judge(
-                conditions, new EvidenceCache(journal), PURPOSE, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+                conditions, new EvidenceCache(journal), PURPOSE);
         curves = Duel.curves(conditions, points, Entrant.launched(B, b), Entrant.launched(A, a));
     }
 

@@ -45,7 +45,7 @@ public record LaunchOptions(
 
     /** The options of mpirun and srun that map or bind ranks, with any value that is part of the same word. */
     private static final Pattern PLACING = Pattern.compile(
-            "--?(map-by|bind-to|rank-by|rankfile|rf|npernode|npersocket|cpu-set|cpu-list|N|nodes|distribution|ntasks-per-node)(=.*|\\d+)?");
+            "--?(map-by|bind-to|rank-by|rankfile|rf|npernode|npersocket|cpu-set|cpu-list|cpu-bind|N|nodes|m|distribution|ntasks-per-node)(=.*|\\d+)?");
 
     /** How ranks call MPI: through Open MPI's Java bindings, or straight through libmpi. */
     public enum RankBinding {

@@ -93,7 +93,7 @@ public final class Router {
      */
     public Steps<Decision> inTuned(Call call) {
         Steps<Decision> chosen =
-                BuiltInTable.bySize(call).orElseThrow().map(choice -> decision(call, choice, Origin.BUILT_IN));
+                BuiltInTable.bySize(call).map(choice -> decision(call, choice, Origin.BUILT_IN));
         if (!Mca.isTrue(variables.value(Mca.USE_RULES))) {
             return chosen;
         }

@@ -30,18 +30,11 @@ public final class Host {
     private Host() {}
 
     static Report.Rank describe(Communicator world, List<String> files) {
-        BitSet cores = new BitSet();
-        for (String range : status("Cpus_allowed_list").split(",", -1)) {
-            int dash = range.indexOf('-');
-            for (int cpu = leadingNumber(range); cpu <= leadingNumber(range.substring(dash + 1)); cpu++) {
-                cores.set(core(cpu));
-            }
-        }
         return new Report.Rank(
                 world.rank(),
                 world.size(),
                 text("/proc/sys/kernel/hostname"),
-                cores,
+                allowedCores(),
                 checksum(files),
                 processor("/proc/cpuinfo"),
                 network(),
@@ -105,9 +98,25 @@ public final class Host {
         return models.isEmpty() ? "no RDMA" : String.join(" ", models);
     }
 
-    /** The physical core of a hardware thread, named by its first thread. */
-    public static int core(int cpu) {
-        String siblings = text("/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list");
+    /** The physical cores on which this process may run. */
+    public static BitSet allowedCores() {
+        return cores(status("Cpus_allowed_list"), "/sys");
+    }
+
+    /** The physical cores of a list of hardware threads, such as 0-3,16-19. Each core is named by its first thread. */
+    static BitSet cores(String threads, String sysfs) {
+        BitSet cores = new BitSet();
+        for (String range : threads.split(",", -1)) {
+            int dash = range.indexOf('-');
+            for (int cpu = leadingNumber(range); cpu <= leadingNumber(range.substring(dash + 1)); cpu++) {
+                cores.set(core(cpu, sysfs));
+            }
+        }
+        return cores;
+    }
+
+    private static int core(int cpu, String sysfs) {
+        String siblings = text(sysfs + "/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list");
         return siblings.isEmpty() ? cpu : leadingNumber(siblings);
     }
 

@@ -50,7 +50,7 @@ class JudgeTest {
             Shape::stated,
             _ -> true,
             0);
-    private final Judge judge = new Judge(conditions, new EvidenceCache(journal), PURPOSE, 3, 8);
+    private final Judge judge = new Judge(conditions, new EvidenceCache(journal), PURPOSE);
     private final Curve plain = curve(Style.PLAIN);
     private final Curve late = curve(Style.LATE);
 
@@ -93,7 +93,7 @@ class JudgeTest {
     }
 
     private Stream<Point> wanted() {
-        return judge.wanted(finding(), journal.nextLaunch()).stream()
+        return new MissingTimes(judge, 3, 8).wanted(finding(), journal.nextLaunch()).stream()
                 .map(Timing::point)
                 .distinct();
     }

@@ -157,7 +157,7 @@ class LookupIT {
         for (int ranks = 2; ranks <= 16; ranks++) {
             for (boolean commutative : List.of(true, false)) {
                 Call call = new Call(mpi.version(), Collective.ALLREDUCE, ranks, 0, Datatype.INT, commutative);
-                for (long at : Stream.concat(Stream.of(2048L), BuiltInTable.switches(call).stream())
+                for (long at : Stream.concat(Stream.of(2048L), BuiltInTable.bySize(call).switches().stream())
                         .toList()) {
                     List<Choice> sides = new ArrayList<>();
                     for (long size : List.of(at - 4, at)) {

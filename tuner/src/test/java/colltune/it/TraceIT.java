@@ -97,7 +97,7 @@ class TraceIT {
                         collective.has(Collective.Trait.REDUCES) ? List.of(true, false) : List.of(true)) {
                     Call call = new Call(mpi.version(), collective, ranks, 0, Datatype.CHAR, commutative);
                     Set<Long> sizes = new TreeSet<>(Set.of(1L, 3000L));
-                    BuiltInTable.switches(call).forEach(at -> sizes.addAll(List.of(at - 1, at)));
+                    BuiltInTable.bySize(call).switches().forEach(at -> sizes.addAll(List.of(at - 1, at)));
                     sizes.forEach(size -> calls.add(call.withBytes(size)));
                 }
             }
@@ -106,7 +106,7 @@ class TraceIT {
         for (int i = 0; i < calls.size(); i++) {
             Call call = calls.get(i);
             int algorithm =
-                    BuiltInTable.bySize(call).orElseThrow().at(call.bytes()).algorithm();
+                    BuiltInTable.bySize(call).at(call.bytes()).algorithm();
             assertThat(traces.get(i))
                     .as("%s", call)
                     .containsExactly(call.collective() + ":" + call.ranks() + ":" + algorithm);
@@ -129,9 +129,9 @@ class TraceIT {
         List<String> within = version.readsJson()
                 ? List.of(
                         "allreduce:2:1",
-                        "bcast:2:" + BuiltInTable.effective(bcast).orElseThrow().algorithm())
+                        "bcast:2:" + BuiltInTable.effective(bcast).algorithm())
                 : across;
-        assertThat(BuiltInTable.effective(bcast).orElseThrow().algorithm()).isNotEqualTo(7);
+        assertThat(BuiltInTable.effective(bcast).algorithm()).isNotEqualTo(7);
         try (Hosts hosts = Hosts.up(4, PPN)) {
             for (Map.Entry<String, List<String>> mapping :
                     Map.of("slot", within, "node", across).entrySet()) {

@@ -87,15 +87,16 @@ class SimulatedHanTest {
 
     @Test
     void theLeadersTableNamesBasicWhereSimpleKeepsThemFromAnUnsafeRing() throws IOException {
-        // On 4 ranks, the built-in table has nonoverlapping below 4 KiB and a ring from there to 8 KiB.
-        SimulatedCluster cluster =
-                fourHosts((call, choice) -> call.ranks() < 8 ? 10 : choice.equals(HanChoices.SIMPLE) ? 50 : 200);
-        grid = new Grid(1024, 7 << 10, Datatype.INT);
-        assertThat(tune(cluster, Collective.ALLREDUCE).summary().results())
-                .filteredOn(result -> result.step() && result.ranks() == 4 && result.collective().equals("allreduce"))
+        // On 3 ranks, the built-in table has recursive doubling below 4 KiB and a ring from there to 8 KiB.
+        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 3, 2,
+                (call, choice) -> call.ranks() < 6 ? 10 : choice.equals(HanChoices.SIMPLE) ? 50 : 200, Jitter.SLIGHT, 1);
+        SimulatedRun run = new SimulatedRun(cluster, 6);
+        run.grid = new Grid(1024, 7 << 10, Datatype.INT);
+        assertThat(run.into(folder).results())
+                .filteredOn(result -> result.step() && result.series().equals(new Series(Collective.ALLREDUCE, new Shape(3, 1))))
                 .flatExtracting(Summary.Result::ranges)
                 .extracting(Summary.Range::from, Summary.Range::before)
-                .containsExactly(tuple(1024L, "nonoverlapping"), tuple(4096L, "ring (coll/basic in han_simple)"));
+                .containsExactly(tuple(1024L, "recursive_doubling"), tuple(4096L, "ring (coll/basic in han_simple)"));
     }
 
     @Test
@@ -119,7 +120,7 @@ class SimulatedHanTest {
         SimulatedCluster cluster = fourHosts((call, choice) -> call.ranks() == 2
                 ? 30
                 : call.ranks() == 4
-                        ? (choice.equals(BuiltInTable.effective(call).orElseThrow()) ? 90 : 30)
+                        ? (choice.equals(BuiltInTable.effective(call)) ? 90 : 30)
                         : HanChoices.isOwn(choice) ? 120 : 300);
         // The leaders pass on any further segment with calls that no rule reaches.
         grid = new Grid(4, 64 << 10, Datatype.INT);
@@ -138,7 +139,7 @@ class SimulatedHanTest {
                 return HanChoices.isOwn(choice) ? 200 : call.ranks() > 8 || choice.algorithm() == 2 ? 900 : 10;
             }
             boolean turnsSlow = call.collective() == Collective.REDUCE && call.bytes() / 4096 == 1;
-            return choice.equals(BuiltInTable.effective(call).orElseThrow())
+            return choice.equals(BuiltInTable.effective(call))
                     ? 90
                     : turnsSlow && SimulatedTuningTest.closing(cluster) ? 300 : 30;
         };

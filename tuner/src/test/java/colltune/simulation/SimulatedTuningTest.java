@@ -316,7 +316,7 @@ class SimulatedTuningTest {
                         2,
                         (call, choice) -> HanChoices.isOwn(choice)
                                         || choice.equals(
-                                                BuiltInTable.effective(call).orElseThrow())
+                                                BuiltInTable.effective(call))
                                 ? 100
                                 : 50,
                         Jitter.SLIGHT,
