@@ -1,8 +1,5 @@
 package colltune.algorithms;
 
-import java.util.List;
-import java.util.Optional;
-
 /**
  * What Open MPI picks when no rule or variable decides. colltune needs this to tell which algorithm the default runs,
  * in {@code explain} and when it compares a rule with the default. It also needs this to keep rules from passing calls

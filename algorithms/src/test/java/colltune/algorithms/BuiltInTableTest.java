@@ -52,7 +52,8 @@ class BuiltInTableTest {
 
     @Test
     void reduceScatterSwitchesOnTheSumOfAllBlocks() {
-        assertThat(BuiltInTable.bySize(call("4.1.4", Collective.REDUCE_SCATTER, 3, 0, true)).switches())
+        assertThat(BuiltInTable.bySize(call("4.1.4", Collective.REDUCE_SCATTER, 3, 0, true))
+                        .switches())
                 .containsExactly(21846L, 43691L);
     }
 

@@ -63,7 +63,8 @@ final class ReplayCommand implements Callable<Integer> {
                 summary = replay.into(out, ranks, progress);
             }
             System.out.print(replay.label() + Texts.count(summary.cost().launches(), "launch") + " and "
-                    + Texts.decimal(summary.cost().seconds(), 0) + " simulated seconds\n" + SummaryText.of(summary, out));
+                    + Texts.decimal(summary.cost().seconds(), 0) + " simulated seconds\n"
+                    + SummaryText.of(summary, out));
             return 0;
         } catch (Failure e) {
             System.err.println(NAME + ": " + e.getMessage());

@@ -83,10 +83,7 @@ public record SafeSteps(RuleTable tuned, HanRules han) {
                         collective,
                         ranks,
                         2L * ranks,
-                        RuleTable.FENCE.with(
-                                0,
-                                ringFallbackLimit(call),
-                                BuiltInTable.effective(call)));
+                        RuleTable.FENCE.with(0, ringFallbackLimit(call), BuiltInTable.effective(call)));
                 unsafe.set(ranks, 2L * ranks, substituted(call).zip(simpleSizes, Boolean::logicalAnd));
             }
             Function<Owner, Steps<Steps<HanRules.Entry>>> entries = owner -> unsafe.build()

@@ -110,9 +110,7 @@ class DeploymentTest {
                 if (!han.lookup(ALLREDUCE, HanRules.Level.INTER_NODE, leaders, bytes)
                         .component()
                         .equals("basic")) {
-                    Choice runs = tuned.lookup(step).isDefault()
-                            ? BuiltInTable.effective(step)
-                            : tuned.lookup(step);
+                    Choice runs = tuned.lookup(step).isDefault() ? BuiltInTable.effective(step) : tuned.lookup(step);
                     assertThat(runs.algorithm()).as("%s", step).isNotIn(4, 5);
                 }
             }

@@ -224,7 +224,9 @@ final class WhichCommand extends Subcommand {
         }
         if (wrappers.isEmpty() || "keep".equals(environment.get("COLLTUNE"))) {
             return "This shell has not loaded the set."
- + (environment.containsKey("SLURM_JOB_ID") ? " A task prolog would give it only to the srun and mpirun of a batch script." : "")
+                    + (environment.containsKey("SLURM_JOB_ID")
+                            ? " A task prolog would give it only to the srun and mpirun of a batch script."
+                            : "")
                     + " To load it here" + load;
         }
         return Programs.find("mpirun", environment)

@@ -82,7 +82,7 @@ public final class Audit implements Experiment {
         this.cache = cache;
         this.launches = launches;
         judge = new Judge(lineup.conditions(), cache, purpose);
- missing = new MissingTimes(judge, launches, Thresholds.MOST_LAUNCHES);
+        missing = new MissingTimes(judge, launches, Thresholds.MOST_LAUNCHES);
     }
 
     /**

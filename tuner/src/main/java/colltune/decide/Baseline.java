@@ -64,7 +64,7 @@ public final class Baseline implements Experiment {
     }
 
     /** Returns the default's times in each series, in the form that the search's times have. */
-    public List<SearchTimes> profiles() {
+    public List<SearchTimes> allTimes() {
         Router standard = conditions.platform().standard();
         return entrantsBySeries.keySet().stream()
                 .map(series -> new SearchTimes(

@@ -59,7 +59,8 @@ public final class Candidates {
             List<Integer> ladder = ladder(platform, parameter, call.ranks());
             int value = parameter.of(choice);
             int rung = ladder.indexOf(value);
-            int lower = (int) ladder.stream().filter(step -> step != 0 && step < value).count();
+            int lower = (int)
+                    ladder.stream().filter(step -> step != 0 && step < value).count();
             for (int other : rung >= 0 ? new int[] {rung - 1, rung + 1} : new int[] {lower - 1, lower}) {
                 if (other >= 0 && other < ladder.size()) {
                     neighbours.add(choice.with(parameter, ladder.get(other)));

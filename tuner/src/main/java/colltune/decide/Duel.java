@@ -82,9 +82,8 @@ public final class Duel implements Experiment {
             List<Point> deciding,
             List<Point> mustNotLose,
             boolean mustWin) {
-        judge = new Judge(
-                conditions, new EvidenceCache(journal), purpose);
- missing = new MissingTimes(judge, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
+        judge = new Judge(conditions, new EvidenceCache(journal), purpose);
+        missing = new MissingTimes(judge, Thresholds.LEAST_LAUNCHES, Thresholds.MOST_LAUNCHES);
         Entrant ours = Entrant.launched(Candidate.LOADED, challenger);
         Entrant theirs = Entrant.launched(Candidate.DEFAULT, incumbent);
         List<Curve> counted = curves(conditions, deciding, ours, theirs);

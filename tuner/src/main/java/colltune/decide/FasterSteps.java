@@ -22,15 +22,15 @@ import java.util.Set;
  * guarded set. The {@link Proposer} fits rules to these ratios. A tuning run then has the judge time the rules, while
  * {@code colltune fit} writes them unverified.
  *
- * @param profile the search's times of the series under han
+ * @param times the search's times of the series under han
  * @param parent the rules that the set starts from
  * @param added the rules for tuned that the set adds
  */
-record FasterSteps(Fit fit, SearchTimes profile, RuleTable parent, RuleTable added) implements Ratios {
+record FasterSteps(FitData fit, SearchTimes times, RuleTable parent, RuleTable added) implements Ratios {
     @Override
     public Estimate estimate(long size, Choice choice) {
-        Estimate timed = profile.estimate(size, choice);
-        OptionalDouble whole = profile.usec(size, choice);
+        Estimate timed = times.estimate(size, choice);
+        OptionalDouble whole = times.usec(size, choice);
         if (choice.algorithm() != HanChoices.SIMPLE.algorithm() || whole.isEmpty()) {
             return timed;
         }
@@ -39,7 +39,7 @@ record FasterSteps(Fit fit, SearchTimes profile, RuleTable parent, RuleTable add
         for (HanSteps.Step step :
                 fit.standard().steps(call(size), series().shape().stated(), HanChoices.name(choice))) {
             Call call = step.call();
-            Optional<SearchTimes> alone = fit.profile(new Series(
+            Optional<SearchTimes> alone = fit.timesOf(new Series(
                     call.collective(),
                     new Shape(
                             call.ranks(),
@@ -63,36 +63,36 @@ record FasterSteps(Fit fit, SearchTimes profile, RuleTable parent, RuleTable add
 
     @Override
     public Series series() {
-        return profile.series();
+        return times.series();
     }
 
     @Override
     public Call call(long size) {
-        return profile.call(size);
+        return times.call(size);
     }
 
     @Override
     public NavigableSet<Long> sizes() {
-        return profile.sizes();
+        return times.sizes();
     }
 
     @Override
     public Set<Choice> choices() {
-        return profile.choices();
+        return times.choices();
     }
 
     @Override
     public List<Long> switches() {
-        return profile.switches();
+        return times.switches();
     }
 
     @Override
     public boolean isDefaultAt(long size, Choice choice) {
-        return profile.isDefaultAt(size, choice);
+        return times.isDefaultAt(size, choice);
     }
 
     @Override
     public double noise(long size) {
-        return profile.noise(size);
+        return times.noise(size);
     }
 }

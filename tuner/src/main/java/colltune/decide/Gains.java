@@ -69,10 +69,9 @@ public final class Gains {
      * Returns the gains by the search's times of forced algorithms, for {@code colltune fit}, which launches nothing.
      * The same times have chosen the rules, so they flatter the rules.
      */
-    public static Gains fitted(Fit fit) {
-        return new Gains((ours, theirs, series) -> fit.profile(series)
-                .map(times -> shares(times, ours, theirs))
-                .orElse(List.of()));
+    public static Gains fitted(FitData fit) {
+        return new Gains((ours, theirs, series) ->
+                fit.timesOf(series).map(times -> shares(times, ours, theirs)).orElse(List.of()));
     }
 
     private static List<Share> shares(SearchTimes times, RuleTable ours, RuleTable theirs) {

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toSet;
 
 import colltune.decide.Curve.Piece;
 import colltune.model.Conditions;
-import colltune.model.Grid;
 import colltune.model.Series;
 import colltune.model.Style;
 import colltune.model.Workload;
@@ -21,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.IntStream;
 
 /**

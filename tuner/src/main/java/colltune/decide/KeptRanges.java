@@ -44,12 +44,12 @@ public final class KeptRanges {
     /** A choice that beats the default in plain calls of one message size. */
     private record Faster(long bytes, Choice choice, Estimate estimate) {}
 
-    private final Fit fit;
+    private final FitData fit;
     private final Policy policy;
     private final SearchTimes times;
     private final Selection.Outcome outcome;
 
-    public KeptRanges(Fit fit, Policy policy, SearchTimes times, Selection.Outcome outcome) {
+    public KeptRanges(FitData fit, Policy policy, SearchTimes times, Selection.Outcome outcome) {
         this.fit = fit;
         this.policy = policy;
         this.times = times;
@@ -179,7 +179,7 @@ public final class KeptRanges {
 
     /** The largest loss in any layout and calling style that would obey the same rule. */
     private Optional<String> slowdown(Call call, Choice choice) {
-        return fit.profiles().stream()
+        return fit.allTimes().stream()
                 .filter(other -> other.call(0).equals(times.call(0)))
                 .flatMap(other -> Arrays.stream(Style.values()).map(style -> new Workload(other.series(), style)))
                 .filter(workload -> !workload.equals(Workload.plain(times.series())))

@@ -1,16 +1,16 @@
 package colltune.decide;
 
-import colltune.model.Workload;
-import colltune.stats.Verdict;
-import java.util.List;
-import java.util.HashMap;
-import colltune.stats.Thresholds;
-import java.util.Map;
-import java.util.ArrayList;
-import colltune.model.Grid;
-import java.util.TreeSet;
 import colltune.decide.Curve.Piece;
 import colltune.decide.Judge.Finding;
+import colltune.model.Grid;
+import colltune.model.Workload;
+import colltune.stats.Thresholds;
+import colltune.stats.Verdict;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
 
 /**
  * Says what must still be timed before a {@link Judge} can give its verdicts, and whether that is worth another launch.
@@ -167,9 +167,12 @@ final class MissingTimes {
     List<Timing> timings(List<Pairing> pairings, int launches) {
         return pairings.stream()
                 .filter(pairing -> judge.launches(pairing) < launches && canGoOn(pairing))
-                .flatMap(pairing ->
-                        Timing.of(judge.conditions(), judge.experiment(), pairing.point(), List.of(pairing.theirs(), pairing.ours()))
-                                .stream())
+                .flatMap(pairing -> Timing.of(
+                        judge.conditions(),
+                        judge.experiment(),
+                        pairing.point(),
+                        List.of(pairing.theirs(), pairing.ours()))
+                        .stream())
                 .toList();
     }
 

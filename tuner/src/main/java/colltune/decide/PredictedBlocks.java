@@ -38,10 +38,10 @@ import java.util.stream.Stream;
 final class PredictedBlocks {
     private final Conditions conditions;
     private final Scope scope;
-    private final Fit fit;
+    private final FitData fit;
     private final SetPlan plan;
 
-    PredictedBlocks(Conditions conditions, Scope scope, Fit fit, SetPlan plan) {
+    PredictedBlocks(Conditions conditions, Scope scope, FitData fit, SetPlan plan) {
         this.conditions = conditions;
         this.scope = scope;
         this.fit = fit;
@@ -148,7 +148,7 @@ final class PredictedBlocks {
         NavigableMap<Integer, SearchTimes> alike = new TreeMap<>();
         for (Shape shape : conditions.shapes()) {
             if (shape.ppn() == series.shape().ppn() && spansHosts(shape) == spansHosts(series.shape())) {
-                fit.profile(new Series(series.collective(), shape))
+                fit.timesOf(new Series(series.collective(), shape))
                         .filter(times ->
                                 times.owner() == owner && !times.sizes().isEmpty())
                         .ifPresent(times -> alike.put(shape.ranks(), times));

@@ -67,9 +67,7 @@ final class PredictedRatios implements Ratios {
 
     @Override
     public Set<Choice> choices() {
-        return neighbours.stream()
-                .flatMap(times -> times.choices().stream())
-                .collect(toCollection(TreeSet::new));
+        return neighbours.stream().flatMap(times -> times.choices().stream()).collect(toCollection(TreeSet::new));
     }
 
     @Override
@@ -84,10 +82,7 @@ final class PredictedRatios implements Ratios {
 
     @Override
     public double noise(long size) {
-        return neighbours.stream()
-                .mapToDouble(times -> times.noise(size))
-                .max()
-                .orElseThrow();
+        return neighbours.stream().mapToDouble(times -> times.noise(size)).max().orElseThrow();
     }
 
     @Override

@@ -34,7 +34,7 @@ import java.util.stream.Stream;
  * @param experiments the experiments whose losses count against a value
  */
 record ProcessWideValues(
-        Fit fit, Collective collective, RuleTable table, List<Block> blocks, List<String> experiments) {
+        FitData fit, Collective collective, RuleTable table, List<Block> blocks, List<String> experiments) {
 
     /**
      * Chooses the values, and returns a test of whether a choice agrees with them.

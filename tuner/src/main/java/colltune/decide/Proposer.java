@@ -86,7 +86,7 @@ public final class Proposer {
     /** Counts the losses that the search or the verification has seen, as a set's final rules must. */
     static final List<String> JUDGED = List.of(Observation.SEARCH, Observation.VERIFY);
 
-    private final Fit fit;
+    private final FitData fit;
     private final Policy policy;
     private final SetPlan plan;
     private final List<String> experiments;
@@ -94,7 +94,7 @@ public final class Proposer {
     /** The fits that this proposer has made so far, from which {@link #boundaries} reads. */
     private final List<Map.Entry<Block, BlockFit>> fits = new ArrayList<>();
 
-    Proposer(Fit fit, SetPlan plan, List<String> experiments) {
+    Proposer(FitData fit, SetPlan plan, List<String> experiments) {
         this.fit = fit;
         this.plan = plan;
         this.experiments = experiments;
@@ -105,7 +105,7 @@ public final class Proposer {
      * Makes a proposer that avoids the losses of both the search and the verification. It also serves for stored times,
      * which nothing will verify.
      */
-    public Proposer(Fit fit, SetPlan plan) {
+    public Proposer(FitData fit, SetPlan plan) {
         this(fit, plan, JUDGED);
     }
 
@@ -121,8 +121,8 @@ public final class Proposer {
     List<Block> measured(Predicate<Series> chosen) {
         return fit.blocks(plan).stream()
                 .filter(layouts -> layouts.stream()
-                        .allMatch(times -> chosen.test(times.series())
-                                && !times.sizes().isEmpty()))
+                        .allMatch(times ->
+                                chosen.test(times.series()) && !times.sizes().isEmpty()))
                 .map(Block::measured)
                 .toList();
     }

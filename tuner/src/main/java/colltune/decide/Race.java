@@ -279,7 +279,7 @@ final class Race {
      */
     private boolean isHopeless(long size, Choice choice) {
         List<Long> known = opening.reversed().stream()
-                .filter(each -> each < size && times.times(each, choice).count() > 0)
+                .filter(each -> each < size && times.at(each, choice).count() > 0)
                 .limit(2)
                 .toList();
         if (known.isEmpty()) {
@@ -292,7 +292,7 @@ final class Race {
     }
 
     private double usec(long size, Choice choice) {
-        return Math.exp(times.times(size, choice).median());
+        return Math.exp(times.at(size, choice).median());
     }
 
     /**
@@ -313,7 +313,7 @@ final class Race {
     private boolean lacks(long size, Choice choice, int launches) {
         Demand demand = conditions.grid().demand();
         Collective collective = series().collective();
-        return times.times(size, choice).count() < launches
+        return times.at(size, choice).count() < launches
                 && !times.plain().failed(size, Candidate.of(choice))
                 && !times.plain().failed(size, Candidate.DEFAULT)
                 && !journal.bars(collective, choice)

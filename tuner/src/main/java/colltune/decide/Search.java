@@ -27,7 +27,7 @@ import java.util.function.BiFunction;
 public final class Search implements Experiment {
     private final Lineup lineup;
     private final Conditions conditions;
-    private final Fit fit;
+    private final FitData fit;
     private final Phase phase;
     private final List<SetPlan> plans;
     private final Deployed deployed;
@@ -45,7 +45,7 @@ public final class Search implements Experiment {
      * @param fit shared by all phases of a run. Each phase keeps its own series up to date in it
      * @param plans the sets to search for, with the top-level set first
      */
-    public Search(Lineup lineup, Fit fit, Phase phase, List<SetPlan> plans, Deployed deployed) {
+    public Search(Lineup lineup, FitData fit, Phase phase, List<SetPlan> plans, Deployed deployed) {
         this.lineup = lineup;
         this.conditions = lineup.conditions();
         this.fit = fit;
@@ -107,8 +107,8 @@ public final class Search implements Experiment {
                                     && races.get(series).hasHadALaunch())));
 
             proposer.boundaries()
-                    .forEach((profile, boundaries) -> pastOpening.stream()
-                            .filter(race -> race.series().equals(profile.series()))
+                    .forEach((times, boundaries) -> pastOpening.stream()
+                            .filter(race -> race.series().equals(times.series()))
                             .forEach(race -> boundaries.forEach(race::refine)));
         }
         List<Timing> timings = new ArrayList<>();

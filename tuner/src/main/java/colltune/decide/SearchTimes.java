@@ -35,8 +35,7 @@ import java.util.function.Function;
  * show them. {@code colltune fit} fills this class with imported times, and a night's watch for drift with times of the
  * default alone.
  *
- * <p>It is a snapshot of the journal, which {@link Fit} renews. Other classes call it a profile, but the profile of an
- * application comes in through {@link Demand}.
+ * <p>It is a snapshot of the journal, which {@link FitData} renews.
  */
 public final class SearchTimes implements Ratios {
     private final Series series;
@@ -115,7 +114,7 @@ public final class SearchTimes implements Ratios {
     }
 
     /** The logarithms of a choice's times, in microseconds. */
-    public Sample times(long size, Choice choice) {
+    public Sample at(long size, Choice choice) {
         return plain.times(size, Candidate.of(choice));
     }
 
@@ -213,7 +212,7 @@ public final class SearchTimes implements Ratios {
      * and nothing says which. So the ratio at the next timed size is added as a third vote, and the median counts.
      */
     private Estimate outvoted(Estimate own, long size, Choice choice) {
-        Sample votes = own.launches() == 2 ? times(size, choice).minus(times(size, Choice.DEFAULT)) : null;
+        Sample votes = own.launches() == 2 ? at(size, choice).minus(at(size, Choice.DEFAULT)) : null;
         if (votes == null || votes.count() != 2 || Math.abs(votes.value(0) - votes.value(1)) < Thresholds.DISTURBED) {
             return own;
         }
@@ -282,7 +281,7 @@ public final class SearchTimes implements Ratios {
     }
 
     private double defaultLogTime(long size) {
-        return times(size, Choice.DEFAULT).median();
+        return at(size, Choice.DEFAULT).median();
     }
 
     /**

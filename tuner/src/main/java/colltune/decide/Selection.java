@@ -73,7 +73,7 @@ public final class Selection {
     private final Lineup lineup;
     private final Conditions conditions;
     private final Scope scope;
-    private final Fit fit;
+    private final FitData fit;
     private final List<SetSelection> sets;
     private final Judge verification;
 
@@ -90,18 +90,17 @@ public final class Selection {
         this.lineup = lineup;
         this.conditions = lineup.conditions();
         this.scope = scope;
-        fit = new Fit(cache, conditions);
+        fit = new FitData(cache, conditions);
         sets = plans.stream()
                 .map(plan -> new SetSelection(lineup, scope, fit, plan, deployed))
                 .toList();
-        verification =
-                new Judge(conditions, cache, Observation.VERIFY);
+        verification = new Judge(conditions, cache, Observation.VERIFY);
         figures = new Judge(conditions, cache, FIGURES);
-forVerification = new MissingTimes(verification, Thresholds.LEAST_LAUNCHES, Thresholds.LEAST_LAUNCHES);
-forFigures = new MissingTimes(figures, Thresholds.FEW_LAUNCHES, Thresholds.LEAST_LAUNCHES);
+        forVerification = new MissingTimes(verification, Thresholds.LEAST_LAUNCHES, Thresholds.LEAST_LAUNCHES);
+        forFigures = new MissingTimes(figures, Thresholds.FEW_LAUNCHES, Thresholds.LEAST_LAUNCHES);
     }
 
-    public Fit fit() {
+    public FitData fit() {
         return fit;
     }
 

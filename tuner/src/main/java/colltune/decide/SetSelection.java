@@ -45,7 +45,7 @@ final class SetSelection {
 
     private final Lineup lineup;
     private final Conditions conditions;
-    private final Fit fit;
+    private final FitData fit;
     private final SetPlan plan;
     private final Deployed deployed;
     private final Scope scope;
@@ -57,7 +57,7 @@ final class SetSelection {
     /** The blocks whose rules are judged: those of the measured rank counts, and of the checked predictions. */
     private final List<Block> blocks;
 
-    SetSelection(Lineup lineup, Scope scope, Fit fit, SetPlan plan, Deployed deployed) {
+    SetSelection(Lineup lineup, Scope scope, FitData fit, SetPlan plan, Deployed deployed) {
         this.lineup = lineup;
         this.conditions = lineup.conditions();
         this.scope = scope;
@@ -124,7 +124,8 @@ final class SetSelection {
                 RuleTable firstProposal =
                         new Proposer(fit, plan, Proposer.SEARCHED).propose(base.table(), toBeat.table(), blocks);
                 if (!firstProposal.equals(table)) {
-                    active.get().wanted(
+                    active.get()
+                            .wanted(
                                     verification.find(List.copyOf(inAllStyles
                                             .of(match(firstProposal), watched(), true)
                                             .values())),
@@ -136,8 +137,7 @@ final class SetSelection {
             for (RuleTable before = null; !table.equals(before); ) {
                 before = table;
                 asked.clear();
-                table = trim(
-                        before, verification, true, active, since, asked);
+                table = trim(before, verification, true, active, since, asked);
                 if (table.equals(before) && figures.isPresent()) {
                     table = trim(before, figures.get(), false, active, since, asked);
                 }
@@ -169,12 +169,22 @@ final class SetSelection {
          * @param since the first launch of the current round
          * @param asked receives the timings that the judge still needs, if it is the active judge
          */
-        private RuleTable trim(RuleTable table, Judge judge, boolean verifying, Optional<MissingTimes> active, int since, List<Timing> asked) {
+        private RuleTable trim(
+                RuleTable table,
+                Judge judge,
+                boolean verifying,
+                Optional<MissingTimes> active,
+                int since,
+                List<Timing> asked) {
             RuleTrials trials = verifying ? inAllStyles : inPlainCalls;
             Map<RuleChange, Trial> all = trials.of(match(table), verifying ? watched() : measured(), verifying);
             List<Finding> found = judge.find(List.copyOf(all.values()));
             Iterator<Finding> findings = found.iterator();
-            Iterator<List<Timing>> requests = active.filter(missing -> missing.judge().equals(judge)).map(missing -> missing.wanted(found, since)).orElse(Collections.nCopies(found.size(), List.of())).iterator();
+            Iterator<List<Timing>> requests = active.filter(
+                            missing -> missing.judge().equals(judge))
+                    .map(missing -> missing.wanted(found, since))
+                    .orElse(Collections.nCopies(found.size(), List.of()))
+                    .iterator();
             RuleTable shortened = table;
             Set<RuleChange> passing = new HashSet<>();
             for (RuleChange change : all.keySet()) {

@@ -116,8 +116,7 @@ public final class SetupComparison {
         this.leastLaunches = leastLaunches;
         this.conditions = conditions;
         this.journal = journal;
-        judge = new Judge(
-                conditions, new EvidenceCache(journal), PURPOSE);
+        judge = new Judge(conditions, new EvidenceCache(journal), PURPOSE);
         curves = Duel.curves(conditions, points, Entrant.launched(B, b), Entrant.launched(A, a));
     }
 

@@ -55,7 +55,9 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
     Point point() {
         Label label = label();
         return Point.of(
-                new Series(label.collective(), new Shape(label.ranks(), work.shape().ppn())),
+                new Series(
+                        label.collective(),
+                        new Shape(label.ranks(), work.shape().ppn())),
                 Style.PLAIN,
                 contender() instanceof Contender.Resized other ? other.bytes() : label.bytes());
     }

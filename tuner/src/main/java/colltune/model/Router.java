@@ -92,8 +92,7 @@ public final class Router {
      * from Open MPI 5.0 on, and the rule wins before.
      */
     public Steps<Decision> inTuned(Call call) {
-        Steps<Decision> chosen =
-                BuiltInTable.bySize(call).map(choice -> decision(call, choice, Origin.BUILT_IN));
+        Steps<Decision> chosen = BuiltInTable.bySize(call).map(choice -> decision(call, choice, Origin.BUILT_IN));
         if (!Mca.isTrue(variables.value(Mca.USE_RULES))) {
             return chosen;
         }

@@ -109,10 +109,10 @@ public final class GainText {
                                 Style.parse(at.style()),
                                 at.bytes())
                         + summary.ruleList().stream()
-        .filter(rule -> rule.number() == at.rule())
-        .findFirst()
-        .map(rule -> ", under rule " + rule.number() + " (" + rule.choice() + ")")
-        .orElse("")
+                                .filter(rule -> rule.number() == at.rule())
+                                .findFirst()
+                                .map(rule -> ", under rule " + rule.number() + " (" + rule.choice() + ")")
+                                .orElse("")
                         + at.defaultUsec()
                                 .map(usec -> ": about " + Texts.time(usec / at.speedup()) + " against the default's "
                                         + Texts.time(usec))

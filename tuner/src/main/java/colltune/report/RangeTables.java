@@ -1,15 +1,16 @@
 package colltune.report;
 
-import java.util.stream.Collectors;
-import java.util.Collections;
-import java.util.List;
-import java.util.ArrayList;
-import colltune.store.Summary;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import colltune.model.Texts;
-import java.util.Comparator;
 import static java.util.stream.Collectors.joining;
+
+import colltune.model.Texts;
+import colltune.store.Summary;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * The middle of the summary that {@code tune} and {@code fit} print: which algorithm the top-level set runs at which

@@ -3,7 +3,7 @@ package colltune.report;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Catalog;
-import colltune.decide.Fit;
+import colltune.decide.FitData;
 import colltune.decide.SearchTimes;
 import colltune.launch.Secrets;
 import colltune.model.Series;
@@ -60,20 +60,20 @@ public record RunPage(
             Path folder,
             RunInfo info,
             Summary summary,
-            Fit fit,
+            FitData fit,
             Map<String, String> ruleFiles,
             Optional<NightNote> night) {
-        Map<Series, SearchTimes> profiles =
-                fit.profiles().stream().collect(Collectors.toMap(SearchTimes::series, profile -> profile));
+        Map<Series, SearchTimes> allTimes =
+                fit.allTimes().stream().collect(Collectors.toMap(SearchTimes::series, times -> times));
 
         List<Part> parts = new ArrayList<>();
         summary.results().stream()
-                .filter(result -> profiles.containsKey(result.series()))
+                .filter(result -> allTimes.containsKey(result.series()))
                 .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
                 .forEach((collective, results) -> parts.add(part(
                         collective,
                         results,
-                        series -> requireNonNull(profiles.get(series)),
+                        series -> requireNonNull(allTimes.get(series)),
                         deployed(summary, collective))));
         return Html.render("run.jte", new RunPage(folder, info, summary, parts, ruleFiles, night));
     }
@@ -156,10 +156,10 @@ public record RunPage(
     private static Part part(
             String collective,
             List<Summary.Result> results,
-            Function<Series, SearchTimes> profiles,
+            Function<Series, SearchTimes> allTimes,
             Set<String> deployed) {
         TreeSet<Long> all = results.stream()
-                .flatMap(result -> profiles.apply(result.series()).sizes().stream())
+                .flatMap(result -> allTimes.apply(result.series()).sizes().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
         List<Long> powers =
                 all.stream().filter(size -> Long.bitCount(size) <= 1).toList();
@@ -168,16 +168,15 @@ public record RunPage(
         List<MapRow> rows = new ArrayList<>();
         List<Curve> curves = new ArrayList<>();
         for (Summary.Result result : results) {
-            SearchTimes profile = profiles.apply(result.series());
+            SearchTimes times = allTimes.apply(result.series());
             result.ranges()
                     .forEach(range -> legend.putIfAbsent(
-                            range.algorithm(), Catalog.label(profile.series().collective(), range.algorithm())));
+                            range.algorithm(), Catalog.label(times.series().collective(), range.algorithm())));
             rows.add(new MapRow(
                     result.label(),
                     columns.stream().map(size -> cell(result, size)).toList()));
             curves.add(new Curve(
-                    SeriesChart.of(profile, result, thinned(List.copyOf(profile.sizes()), MAX_POINTS), deployed),
-                    result));
+                    SeriesChart.of(times, result, thinned(List.copyOf(times.sizes()), MAX_POINTS), deployed), result));
         }
         double speedup = GainText.meanSpeedup(results);
         return new Part(collective, speedup, columns.stream().map(Texts::size).toList(), rows, legend, curves);

@@ -23,10 +23,10 @@ final class SeriesChart {
     private SeriesChart() {}
 
     /** Draws the default, the most timed choice of each algorithm, and every choice whose name is among the {@code deployed}. */
-    static Chart of(SearchTimes profile, Summary.Result result, List<Long> sizes, Set<String> deployed) {
-        Collective collective = profile.series().collective();
-        Map<Choice, Long> timedSizes = profile.sizes().stream()
-                .flatMap(size -> profile.choices(size).stream())
+    static Chart of(SearchTimes times, Summary.Result result, List<Long> sizes, Set<String> deployed) {
+        Collective collective = times.series().collective();
+        Map<Choice, Long> timedSizes = times.sizes().stream()
+                .flatMap(size -> times.choices(size).stream())
                 .collect(Collectors.groupingBy(choice -> choice, TreeMap::new, Collectors.counting()));
         Map<Integer, Choice> mostTimed = new TreeMap<>();
         timedSizes.forEach((choice, count) -> mostTimed.merge(
@@ -34,11 +34,11 @@ final class SeriesChart {
         mostTimed.put(0, Choice.DEFAULT);
 
         List<Chart.Line> lines = new ArrayList<>();
-        mostTimed.forEach((algorithm, choice) -> lines.add(line(profile, choice, Html.colour(algorithm), sizes)));
+        mostTimed.forEach((algorithm, choice) -> lines.add(line(times, choice, Html.colour(algorithm), sizes)));
         for (Choice choice : timedSizes.keySet()) {
             if (!mostTimed.containsValue(choice) && deployed.contains(Catalog.describe(collective, choice))) {
                 lines.add(line(
-                        profile,
+                        times,
                         choice,
                         Html.spareColour(lines.stream().map(Chart.Line::colour).toList()),
                         sizes));
@@ -54,10 +54,10 @@ final class SeriesChart {
     }
 
     /** The medians of the launches' times, with their quartiles. */
-    private static Chart.Line line(SearchTimes profile, Choice choice, String colour, List<Long> sizes) {
-        Collective collective = profile.series().collective();
+    private static Chart.Line line(SearchTimes times, Choice choice, String colour, List<Long> sizes) {
+        Collective collective = times.series().collective();
         Chart.Line line = new Chart.Line(
-                choice.isDefault() && profile.owner() == Owner.HAN
+                choice.isDefault() && times.owner() == Owner.HAN
                         ? "default (han)"
                         : Catalog.describe(collective, choice),
                 colour,
@@ -66,12 +66,12 @@ final class SeriesChart {
                 new ArrayList<>(),
                 new ArrayList<>());
         for (long size : sizes) {
-            double[] times =
-                    profile.times(size, choice).values().map(Math::exp).sorted().toArray();
-            boolean timed = times.length > 0;
-            line.y().add(timed ? Chart.rounded(Sample.median(times)) : null);
-            line.low().add(timed ? Chart.rounded(times[times.length / 4]) : null);
-            line.high().add(timed ? Chart.rounded(times[times.length - 1 - times.length / 4]) : null);
+            double[] usec =
+                    times.at(size, choice).values().map(Math::exp).sorted().toArray();
+            boolean timed = usec.length > 0;
+            line.y().add(timed ? Chart.rounded(Sample.median(usec)) : null);
+            line.low().add(timed ? Chart.rounded(usec[usec.length / 4]) : null);
+            line.high().add(timed ? Chart.rounded(usec[usec.length - 1 - usec.length / 4]) : null);
         }
         return line;
     }

@@ -49,7 +49,8 @@ public final class SpikeText {
                         + Texts.factor(fix.gain(), fix.gainLow(), fix.gainHigh()) + " faster at "
                         + Sizes.format(fix.bytes())
                         + ", measured in fresh launches.")
-                .orElse((spike.reproduced() ? "No setting helps" : "Nothing needs to change") + ": no algorithm or component was clearly faster in fresh launches.");
+                .orElse((spike.reproduced() ? "No setting helps" : "Nothing needs to change")
+                        + ": no algorithm or component was clearly faster in fresh launches.");
     }
 
     /** The alternatives by size, with a header. */

@@ -1,20 +1,14 @@
 package colltune.report;
 
-import java.nio.file.Path;
-import colltune.rules.Shell;
-import static java.util.stream.Collectors.joining;
-
 import colltune.model.Texts;
+import colltune.rules.Shell;
 import colltune.store.RunFolder;
 import colltune.store.Summary;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SequencedMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -96,8 +90,10 @@ public final class SummaryText {
             String set = Shell.quote(folder.resolve(setToTry()).toString());
             steps.add(
                     summary.verified()
-                            ? "Time one of your programs with and without the rules: colltune compare default " + set + " -- mpirun ./program"
-                            : "Before you deploy, verify the rules in a job on the cluster: colltune check --live " + set);
+                            ? "Time one of your programs with and without the rules: colltune compare default " + set
+                                    + " -- mpirun ./program"
+                            : "Before you deploy, verify the rules in a job on the cluster: colltune check --live "
+                                    + set);
             steps.add("Load the rules in a job with the last line below.");
         }
         return steps;
@@ -110,8 +106,10 @@ public final class SummaryText {
     private String setToTry() {
         return summary.recommended()
                 .or(() -> summary.extras().stream()
-                        .filter(set -> summary.rules() == 0 && summary.everywhere().isEmpty() && set.isUsable())
-                        .max(Comparator.comparing(Summary.Extra::forOneLayout).thenComparingDouble(Summary.Extra::speedup)))
+                        .filter(set ->
+                                summary.rules() == 0 && summary.everywhere().isEmpty() && set.isUsable())
+                        .max(Comparator.comparing(Summary.Extra::forOneLayout)
+                                .thenComparingDouble(Summary.Extra::speedup)))
                 .map(Summary.Extra::name)
                 .orElse("");
     }

@@ -87,7 +87,7 @@ record DeployedRuleCheck(
                         sampled.stream().collect(toMap(series -> series, series -> grid.of(series.collective()))));
 
         return new DeployedRuleCheck(
-                Drift.baseline(baseline.profiles(), grid),
+                Drift.baseline(baseline.allTimes(), grid),
                 Texts.rounded(gain.speedup()),
                 allTimed,
                 losingAgain(audit, testbed, Budgets.LOOKING / 2 * settings.budget(), progress));

@@ -27,19 +27,19 @@ final class Drift {
     private Drift() {}
 
     /** Returns the default's median times at the grid's sizes, in microseconds, by series and size. */
-    static Map<String, Map<Long, Double>> baseline(Collection<SearchTimes> profiles, Grid grid) {
+    static Map<String, Map<Long, Double>> baseline(Collection<SearchTimes> allTimes, Grid grid) {
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>();
-        for (SearchTimes profile : profiles) {
-            Map<Long, Double> times = new TreeMap<>();
-            grid.sizes(profile.series()).stream()
-                    .filter(profile.sizes()::contains)
-                    .forEach(size -> times.put(
+        for (SearchTimes times : allTimes) {
+            Map<Long, Double> medians = new TreeMap<>();
+            grid.sizes(times.series()).stream()
+                    .filter(times.sizes()::contains)
+                    .forEach(size -> medians.put(
                             size,
                             Math.rint(1000
-                                            * Math.exp(profile.times(size, Choice.DEFAULT)
+                                            * Math.exp(times.at(size, Choice.DEFAULT)
                                                     .median()))
                                     / 1000));
-            baseline.put(profile.series().toString(), times);
+            baseline.put(times.series().toString(), medians);
         }
         baseline.values().removeIf(Map::isEmpty);
         return baseline;

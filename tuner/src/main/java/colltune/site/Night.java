@@ -155,7 +155,7 @@ record Night(
                 event.problems(),
                 site.path().toString(),
                 event.run().isEmpty() ? "" : site.runs().folder(event.run()).toString(),
-tuned.outcome().map(Session.Outcome::summary),
+                tuned.outcome().map(Session.Outcome::summary),
                 deploy(SetPlan.TOP),
                 deployGuarded(),
                 event.shortfall().outOfTime(),
@@ -248,7 +248,7 @@ tuned.outcome().map(Session.Outcome::summary),
         Event.Shortfall shortfall =
                 batch.shortfall(cutShort, testbed().executor().now(), check.allTimed());
         Map<String, Map<Long, Double>> ofTheRun = Drift.baseline(
-                tuned.outcome().map(outcome -> outcome.sets().fit().profiles()).orElse(List.of()), settings.grid());
+                tuned.outcome().map(outcome -> outcome.sets().fit().allTimes()).orElse(List.of()), settings.grid());
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>(check.baseline());
         baseline.putAll(ofTheRun);
         // A new layout stays due until the deployed rules have been timed in it, because its jobs get no set before

@@ -1,9 +1,9 @@
 package colltune.site;
 
-import colltune.report.GainText;
 import colltune.model.JobMix;
 import colltune.model.Texts;
 import colltune.report.DeployLines;
+import colltune.report.GainText;
 import colltune.report.RuleText;
 import colltune.rules.Shell;
 import colltune.store.RunFolder;
@@ -71,7 +71,7 @@ public final class NightLog {
                 .map(share -> new JobMix.Served(share, night.largestUncovered().orElse(List.of())))
                 .ifPresent(served -> line(served.describe()));
         night.untimed().forEach(rules -> line(rules.describe(RunInfo.now())));
-        }
+    }
 
     private void tonightsRun() {
         night.tonight().ifPresent(summary -> {

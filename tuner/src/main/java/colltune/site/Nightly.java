@@ -1,6 +1,5 @@
 package colltune.site;
 
-import com.fasterxml.jackson.annotation.JsonIgnore;
 import colltune.model.Failure;
 import colltune.model.JobMix;
 import colltune.model.Progress;
@@ -13,6 +12,7 @@ import colltune.store.Summary;
 import colltune.tune.Schedule;
 import colltune.tune.Session;
 import colltune.tune.Settings;
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,11 +1,11 @@
 package colltune.store;
 
-import colltune.rules.SetIndex;
 import colltune.algorithms.Collective;
 import colltune.model.JobMix;
 import colltune.model.Series;
 import colltune.model.Shape;
 import colltune.rules.Guard;
+import colltune.rules.SetIndex;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.Comparator;

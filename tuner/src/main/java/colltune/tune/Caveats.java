@@ -1,15 +1,12 @@
 package colltune.tune;
 
-import java.util.SequencedMap;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import static java.util.stream.Collectors.joining;
 
 import colltune.algorithms.Catalog;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Collective;
 import colltune.algorithms.HanChoices;
-import colltune.decide.Fit;
+import colltune.decide.FitData;
 import colltune.decide.Jumps;
 import colltune.decide.SearchTimes;
 import colltune.decide.SetPlan;
@@ -24,10 +21,13 @@ import colltune.stats.Sample;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -50,23 +50,23 @@ final class Caveats {
 
     private final Platform platform;
     private final FitInput input;
-    private final List<SearchTimes> profiles = new ArrayList<>();
+    private final List<SearchTimes> allTimes = new ArrayList<>();
 
     /** The series in which the default has no time. */
     private final List<Series> withoutDefault = new ArrayList<>();
 
     /** Refuses an input with no time for the default. */
-    Caveats(Fit fit, FitInput input) {
+    Caveats(FitData fit, FitInput input) {
         this.platform = fit.platform();
         this.input = input;
-        for (SearchTimes profile : fit.profiles()) {
-            if (profile.sizes().isEmpty()) {
-                withoutDefault.add(profile.series());
+        for (SearchTimes times : fit.allTimes()) {
+            if (times.sizes().isEmpty()) {
+                withoutDefault.add(times.series());
             } else {
-                profiles.add(profile);
+                allTimes.add(times);
             }
         }
-        if (profiles.isEmpty()) {
+        if (allTimes.isEmpty()) {
             throw Failure.usage(
                     withoutDefault.isEmpty()
                             ? "the input has no measurements"
@@ -84,10 +84,10 @@ final class Caveats {
      * none of them looks faster, and the default's times agree with the algorithm that it should run.
      */
     boolean defaultsWon() {
-        return profiles.stream()
-                .allMatch(profile -> tooFewAlternatives(profile).isEmpty()
-                        && defaultRanSomethingElse(profile).isEmpty()
-                        && faster(profile).isEmpty());
+        return allTimes.stream()
+                .allMatch(times -> tooFewAlternatives(times).isEmpty()
+                        && defaultRanSomethingElse(times).isEmpty()
+                        && faster(times).isEmpty());
     }
 
     /**
@@ -97,8 +97,7 @@ final class Caveats {
      */
     List<String> notes(Sets sets, boolean hanIsKnown) {
         RuleTable rules = sets.table(SetPlan.GUARDED);
-        long points =
-                profiles.stream().mapToLong(profile -> profile.sizes().size()).sum();
+        long points = allTimes.stream().mapToLong(times -> times.sizes().size()).sum();
         List<String> notes = new ArrayList<>();
         if (sets.layoutIsUnknown()
                 && (sets.top().changesAnything()
@@ -110,67 +109,68 @@ final class Caveats {
                 notes.add("Times for the default are missing for " + series + ", so that rank count gets no rules."));
         addForEachSeries(
                 notes,
-                profile ->
-                        input.averaged().contains(profile.series()) ? Optional.empty() : tooFewAlternatives(profile));
+                times -> input.averaged().contains(times.series()) ? Optional.empty() : tooFewAlternatives(times));
         addForEachSeries(notes, this::defaultRanSomethingElse);
         addForEachSeries(
                 notes,
-                profile -> sets.plans().stream()
+                times -> sets.plans().stream()
                                 .allMatch(plan -> sets.table(plan.folder())
-                                        .bySize(profile.call(0))
+                                        .bySize(times.call(0))
                                         .equals(RuleTable.FENCE))
-                        ? faster(profile)
+                        ? faster(times)
                         : Optional.empty());
-        addForEachSeries(notes, profile -> spike(profile, rules, points));
+        addForEachSeries(notes, times -> spike(times, rules, points));
         if (!hanIsKnown) {
             ignoredByHan(rules).ifPresent(notes::add);
         }
-        profiles.stream().flatMap(this::unknownAlgorithms).distinct().forEach(notes::add);
-        if (profiles.stream().anyMatch(Caveats::hasFewLaunches)) {
-            notes.add("Some rank counts have times from fewer than three launches, so their rules had to win by a wider margin.");
+        allTimes.stream().flatMap(this::unknownAlgorithms).distinct().forEach(notes::add);
+        if (allTimes.stream().anyMatch(Caveats::hasFewLaunches)) {
+            notes.add(
+                    "Some rank counts have times from fewer than three launches, so their rules had to win by a wider margin.");
         }
         return notes;
     }
 
-    private Stream<String> unknownAlgorithms(SearchTimes profile) {
-        Collective collective = profile.series().collective();
-        return profile.choices().stream()
+    private Stream<String> unknownAlgorithms(SearchTimes times) {
+        Collective collective = times.series().collective();
+        return times.choices().stream()
                 .filter(choice ->
                         HanChoices.isNumbered(choice) && !Catalog.exists(platform.version(), collective, choice))
                 .map(choice -> "Left out " + collective + " " + Catalog.label(collective, choice.algorithm())
                         + ", which Open MPI " + platform.version() + " does not have.");
     }
 
-    private static boolean hasFewLaunches(SearchTimes profile) {
-        return profile.sizes().stream()
-                .allMatch(size -> profile.times(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
+    private static boolean hasFewLaunches(SearchTimes times) {
+        return times.sizes().stream()
+                .allMatch(size -> times.at(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
     }
 
     /** Adds one warning for a kind of caveat. It spells out the first series that has the caveat, and names the others. */
     private void addForEachSeries(List<String> notes, Function<SearchTimes, Optional<String>> caveat) {
         SequencedMap<Series, String> all = new LinkedHashMap<>();
-        profiles.forEach(profile -> caveat.apply(profile).ifPresent(text -> all.put(profile.series(), text)));
+        allTimes.forEach(times -> caveat.apply(times).ifPresent(text -> all.put(times.series(), text)));
         if (all.isEmpty()) {
             return;
         }
         Map.Entry<Series, String> first = all.pollFirstEntry();
-        String others = all.keySet().stream().limit(MOST_NAMED).map(String::valueOf).collect(joining("; "))
-                + (all.size() > MOST_NAMED ? "; and " + (all.size() - MOST_NAMED) + " more" : "");
+        String others =
+                all.keySet().stream().limit(MOST_NAMED).map(String::valueOf).collect(joining("; "))
+                        + (all.size() > MOST_NAMED ? "; and " + (all.size() - MOST_NAMED) + " more" : "");
         notes.add(first.getKey() + ": " + first.getValue() + (all.isEmpty() ? "" : " Likewise in " + others + "."));
     }
 
-    private static Optional<String> tooFewAlternatives(SearchTimes profile) {
-        long rivalled = profile.sizes().stream()
-                .filter(size -> profile.choices(size).stream().anyMatch(choice -> !profile.isDefaultAt(size, choice)))
+    private static Optional<String> tooFewAlternatives(SearchTimes times) {
+        long rivalled = times.sizes().stream()
+                .filter(size -> times.choices(size).stream().anyMatch(choice -> !times.isDefaultAt(size, choice)))
                 .count();
-        if (2 * rivalled > profile.sizes().size()) {
+        if (2 * rivalled > times.sizes().size()) {
             return Optional.empty();
         }
         return Optional.of(
                 rivalled > 0
                         ? "other algorithms were measured at only " + rivalled + " of "
-                                + Texts.count(profile.sizes().size(), "size") + "."
-                        : profile.choices().isEmpty()
+                                + Texts.count(times.sizes().size(), "size") + "."
+                        : times.choices().isEmpty()
                                 ? "no other algorithm was measured, so nothing can be said of a better one."
                                 : "no other algorithm was measured than the one that the default should run itself.");
     }
@@ -179,26 +179,25 @@ final class Caveats {
      * Warns if the default's time is far from the time of the algorithm that the default should run. Forcing that
      * algorithm runs the same code, so a large difference means that the default ran something else.
      */
-    private Optional<String> defaultRanSomethingElse(SearchTimes profile) {
-        for (Choice choice : profile.choices()) {
-            List<Long> own = profile.sizes().stream()
-                    .filter(size -> profile.isDefaultAt(size, choice)
-                            && profile.forced(size, choice).isKnown())
+    private Optional<String> defaultRanSomethingElse(SearchTimes times) {
+        for (Choice choice : times.choices()) {
+            List<Long> own = times.sizes().stream()
+                    .filter(size -> times.isDefaultAt(size, choice)
+                            && times.forced(size, choice).isKnown())
                     .toList();
             if (own.isEmpty()) {
                 continue;
             }
             double gain = Sample.median(own.stream()
-                    .mapToDouble(size -> -profile.forced(size, choice).value())
+                    .mapToDouble(size -> -times.forced(size, choice).value())
                     .toArray());
             if (Math.abs(gain) >= Thresholds.LEAST_SPIKE) {
-                return Optional.of(
-                        "in Open MPI " + platform.version() + " the default should be " + name(profile, choice)
-                                + " at " + span(own) + ", yet it is " + Texts.factor(Math.exp(Math.abs(gain)))
-                                + (gain > 0 ? " slower" : " faster")
-                                + " than that algorithm forced. Did another component run it"
-                                + " (han, hcoll or ucc), a site's rules, or another version? Give the layout as ppn and the version"
-                                + " as --target; 'colltune explain --live' shows what runs.");
+                return Optional.of("in Open MPI " + platform.version() + " the default should be " + name(times, choice)
+                        + " at " + span(own) + ", yet it is " + Texts.factor(Math.exp(Math.abs(gain)))
+                        + (gain > 0 ? " slower" : " faster")
+                        + " than that algorithm forced. Did another component run it"
+                        + " (han, hcoll or ucc), a site's rules, or another version? Give the layout as ppn and the version"
+                        + " as --target; 'colltune explain --live' shows what runs.");
             }
         }
         return Optional.empty();
@@ -208,40 +207,40 @@ final class Caveats {
      * Warns if another algorithm looks faster than the default. It must do so at two neighbouring sizes, or at one size
      * by a wide margin or beyond doubt, or at the only size that was measured.
      */
-    private static Optional<String> faster(SearchTimes profile) {
-        for (Choice choice : profile.choices()) {
+    private static Optional<String> faster(SearchTimes times) {
+        for (Choice choice : times.choices()) {
             Predicate<@Nullable Long> ahead =
-                    size -> size != null && Verdict.isSlower(Estimate.SAME.minus(profile.measured(size, choice)));
-            NavigableSet<Long> all = profile.sizes();
+                    size -> size != null && Verdict.isSlower(Estimate.SAME.minus(times.measured(size, choice)));
+            NavigableSet<Long> all = times.sizes();
             List<Long> sizes = all.stream()
                     .filter(ahead)
                     .filter(size -> all.size() == 1
                             || ahead.test(all.lower(size))
                             || ahead.test(all.higher(size))
-                            || profile.measured(size, choice).value() < -Thresholds.LEAST_SPIKE
-                            || Verdict.of(profile.measured(size, choice)) == Verdict.WINS)
+                            || times.measured(size, choice).value() < -Thresholds.LEAST_SPIKE
+                            || Verdict.of(times.measured(size, choice)) == Verdict.WINS)
                     .toList();
             if (!sizes.isEmpty()) {
-                return Optional.of(name(profile, choice) + " looks faster than the default at " + span(sizes)
+                return Optional.of(name(times, choice) + " looks faster than the default at " + span(sizes)
                         + ", but is in no set: it has a known fault, or its gain is not sure enough.");
             }
         }
         return Optional.empty();
     }
 
-    private static Optional<String> spike(SearchTimes profile, RuleTable rules, long points) {
+    private static Optional<String> spike(SearchTimes times, RuleTable rules, long points) {
         NavigableMap<Long, List<Double>> curve = new TreeMap<>();
-        profile.sizes()
+        times.sizes()
                 .forEach(size -> curve.put(
                         size,
-                        profile.times(size, Choice.DEFAULT)
+                        times.at(size, Choice.DEFAULT)
                                 .values()
                                 .map(Math::exp)
                                 .boxed()
                                 .toList()));
         List<String> sizes = Jumps.overSizes(curve, points).stream()
                 .map(Jumps.Jump::slowSide)
-                .filter(size -> rules.lookup(profile.call(size)).isDefault())
+                .filter(size -> rules.lookup(times.call(size)).isDefault())
                 .distinct()
                 .map(Texts::size)
                 .toList();
@@ -252,7 +251,7 @@ final class Caveats {
     }
 
     private Optional<String> ignoredByHan(RuleTable rules) {
-        List<Collective> taken = profiles.stream()
+        List<Collective> taken = allTimes.stream()
                 .map(SearchTimes::series)
                 .filter(series -> platform.hanOutranksTuned()
                         && series.shape().ppn() == 0
@@ -271,8 +270,8 @@ final class Caveats {
                                 + " times are from such a job, give ppn, the ranks on a host: as a column, or with 'colltune import --ppn'.");
     }
 
-    private static String name(SearchTimes profile, Choice choice) {
-        return Catalog.describe(profile.series().collective(), choice);
+    private static String name(SearchTimes times, Choice choice) {
+        return Catalog.describe(times.series().collective(), choice);
     }
 
     private static String span(List<Long> sizes) {

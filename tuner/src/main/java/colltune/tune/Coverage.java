@@ -3,7 +3,7 @@ package colltune.tune;
 import static java.util.stream.Collectors.groupingBy;
 
 import colltune.algorithms.Collective;
-import colltune.decide.Fit;
+import colltune.decide.FitData;
 import colltune.model.Shape;
 import colltune.rules.RuleTable;
 import colltune.store.Summary;
@@ -27,12 +27,13 @@ public record Coverage(Set<Integer> measured, Set<Integer> predicted) {
      * Returns the coverage of each collective. A rank count counts as measured if each of its layouts has times, and
      * still fits on the hosts that were not left out.
      */
-    static Map<Collective, Coverage> of(Fit fit, Predicate<Shape> fits, Function<Collective, Set<Integer>> predicted) {
+    static Map<Collective, Coverage> of(
+            FitData fit, Predicate<Shape> fits, Function<Collective, Set<Integer>> predicted) {
         Map<Collective, Coverage> all = new TreeMap<>();
-        fit.profiles().stream()
+        fit.allTimes().stream()
                 .collect(groupingBy(
-                        profile -> profile.series().collective(),
-                        groupingBy(profile -> profile.series().shape().ranks())))
+                        times -> times.series().collective(),
+                        groupingBy(times -> times.series().shape().ranks())))
                 .forEach((collective, counts) -> {
                     Set<Integer> between = new TreeSet<>(predicted.apply(collective));
                     between.removeAll(counts.keySet());

@@ -1,6 +1,6 @@
 package colltune.tune;
 
-import colltune.decide.Fit;
+import colltune.decide.FitData;
 import colltune.decide.Savings;
 import colltune.decide.Selection;
 import colltune.decide.SetPlan;
@@ -33,7 +33,7 @@ final class ProgramSavings {
     }
 
     private static Summary.Application describe(Program program, Selection selection, Map<String, RuleTable> tables) {
-        Fit fit = selection.fit();
+        FitData fit = selection.fit();
         double tunable =
                 program.uses().stream().mapToDouble(Program.Use::seconds).sum();
         double measured = fit.demand()

@@ -6,7 +6,7 @@ import colltune.algorithms.Assumption;
 import colltune.algorithms.Choice;
 import colltune.algorithms.Datatype;
 import colltune.algorithms.Version;
-import colltune.decide.Fit;
+import colltune.decide.FitData;
 import colltune.decide.Gains;
 import colltune.decide.Proposer;
 import colltune.decide.Selection;
@@ -69,7 +69,7 @@ public final class Refit {
                     .toList();
             RunInfo info = provenance.info(platform, shapes, assumed);
             input = input.withStandIns(copy, platform, info::owner);
-            Fit fit = new Fit(input.journal(), platform, info::owner);
+            FitData fit = new FitData(input.journal(), platform, info::owner);
             Caveats caveats = new Caveats(fit, input);
             List<SetPlan> plans = new ArrayList<>(SetPlan.all(assumed, shapes, Shape::stated));
             Map<String, Audience> audiences =
@@ -117,10 +117,10 @@ public final class Refit {
         JournalFiles.read(folder).stream()
                 .filter(Observation::informsFits)
                 .forEach(each -> journal.add(each, Datatype.INT));
-        return RunPage.html(folder, info, summary, new Fit(journal, platform, info::owner), files, night);
+        return RunPage.html(folder, info, summary, new FitData(journal, platform, info::owner), files, night);
     }
 
-    private static Sets sets(Fit fit, List<SetPlan> plans, Map<String, Audience> audiences, Caveats caveats) {
+    private static Sets sets(FitData fit, List<SetPlan> plans, Map<String, Audience> audiences, Caveats caveats) {
         Proposer proposer = new Proposer(fit, plans.getFirst());
         RuleTable top = proposer.propose(RuleTable.EMPTY);
         Map<String, RuleTable> tables = new LinkedHashMap<>(Map.of(SetPlan.TOP, top));
@@ -129,15 +129,14 @@ public final class Refit {
                 .forEach(plan -> tables.put(
                         plan.folder(), new Proposer(fit, plan).propose(requireNonNull(tables.get(plan.parent())))));
         Gains gains = Gains.fitted(fit);
-        Optional<Selection.Worst> worst = fit.profiles().stream()
-                .filter(profile -> !profile.sizes().isEmpty())
-                .flatMap(profile -> gains.points(top, RuleTable.EMPTY, List.of(profile.series()))
+        Optional<Selection.Worst> worst = fit.allTimes().stream()
+                .filter(times -> !times.sizes().isEmpty())
+                .flatMap(times -> gains.points(top, RuleTable.EMPTY, List.of(times.series()))
                         .map(at -> new Selection.Worst(
                                 Point.of(at.series(), Style.PLAIN, at.bytes()),
                                 at.estimate(),
-                                Math.exp(profile.times(at.bytes(), Choice.DEFAULT)
-                                        .median()),
-                                profile.call(at.bytes()))))
+                                Math.exp(times.at(at.bytes(), Choice.DEFAULT).median()),
+                                times.call(at.bytes()))))
                 .max(Comparator.comparingDouble(each -> each.estimate().value()));
         return new Sets(
                 fit,

@@ -22,7 +22,6 @@ import colltune.model.Observation;
 import colltune.model.Platform;
 import colltune.model.Point;
 import colltune.model.Shape;
-import colltune.model.Style;
 import colltune.model.Texts;
 import colltune.rules.Deployment;
 import colltune.rules.McaSet;
@@ -147,8 +146,8 @@ public final class RunNotes {
                 .distinct()
                 .forEach(collective -> {
                     LongSummaryStatistics sizes = measured.stream()
-                            .filter(profile -> profile.series().collective() == collective)
-                            .flatMap(profile -> profile.sizes().stream())
+                            .filter(times -> times.series().collective() == collective)
+                            .flatMap(times -> times.sizes().stream())
                             .collect(Collectors.summarizingLong(Long::longValue));
                     warnings.addFirst("The algorithm for " + collective
                             + " holds at all sizes and rank counts, but was judged only from "
@@ -248,7 +247,7 @@ public final class RunNotes {
     /** The faults that Open MPI is known to have in the measured collectives. */
     void knownFaults(Platform platform, List<SearchTimes> measured) {
         for (Collective collective : measured.stream()
-                .map(profile -> profile.series().collective())
+                .map(times -> times.series().collective())
                 .distinct()
                 .toList()) {
             for (Algorithm algorithm : platform.algorithms(collective)) {
@@ -261,11 +260,11 @@ public final class RunNotes {
             }
         }
         if (measured.stream()
-                .anyMatch(profile -> profile.owner() == Owner.HAN
-                        && profile.series().collective().has(Collective.Trait.REDUCES))) {
+                .anyMatch(times -> times.owner() == Owner.HAN
+                        && times.series().collective().has(Collective.Trait.REDUCES))) {
             warn(
                     "Open MPI's han can corrupt reductions on datatypes whose lower bound is not 0. The rules neither cause nor mend that."
-+ " If a program uses such datatypes, load guarded/env.sh instead of env.sh. It has the rules too, and gets those calls right.");
+                            + " If a program uses such datatypes, load guarded/env.sh instead of env.sh. It has the rules too, and gets those calls right.");
         }
     }
 

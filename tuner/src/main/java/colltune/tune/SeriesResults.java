@@ -43,33 +43,33 @@ final class SeriesResults {
     }
 
     /** The sizes that were measured. */
-    static Grid span(SearchTimes profile) {
-        return new Grid(profile.sizes().first(), profile.sizes().last(), profile.type());
+    static Grid span(SearchTimes times) {
+        return new Grid(times.sizes().first(), times.sizes().last(), times.type());
     }
 
     /** A range ends wherever the set or the default changes its choice. So each range has one algorithm before and one after. */
-    Summary.Result of(SearchTimes profile) {
-        Grid span = span(profile);
-        Series series = profile.series();
+    Summary.Result of(SearchTimes times) {
+        Grid span = span(times);
+        Series series = times.series();
         Collective collective = series.collective();
-        Steps<Choice> choices = sets.top().table().bySize(profile.call(0));
+        Steps<Choice> choices = sets.top().table().bySize(times.call(0));
         List<Summary.Range> ranges = new ArrayList<>();
         for (Steps.Step<Map.Entry<Choice, String>> piece :
-                choices.zip(before(profile), Map::entry).steps()) {
+                choices.zip(before(times), Map::entry).steps()) {
             long from = span.first(piece);
             long to = piece.to() > span.max() ? span.max() : span.last(piece);
             Choice choice = piece.value().getKey();
             if (from <= to) {
                 Estimate gain = gain(series, new Grid(from, to, span.type()));
                 Optional<KeptRanges.Explanation> kept =
-                        choice.isDefault() ? Optional.of(whyKept(profile, from, to)) : Optional.empty();
+                        choice.isDefault() ? Optional.of(whyKept(times, from, to)) : Optional.empty();
                 ranges.add(new Summary.Range(
                         from,
                         to,
                         piece.value().getValue(),
                         Catalog.describe(collective, choice),
                         choice.algorithm(),
-                        rules.numberFor(profile.call(from)),
+                        rules.numberFor(times.call(from)),
                         kept.map(each -> each.reason().toString()).orElse(""),
                         kept.flatMap(KeptRanges.Explanation::why),
                         Texts.rounded(gain.speedup()),
@@ -79,7 +79,7 @@ final class SeriesResults {
         }
         List<Summary.Crossing> crossings = sets.outcome().crossovers().getOrDefault(series, List.of()).stream()
                 .flatMap(crossover ->
-                        crossing(collective, crossover, choices, profile.type().bytes()).stream())
+                        crossing(collective, crossover, choices, times.type().bytes()).stream())
                 .filter(crossing -> !crossing.note().isEmpty() || !isWithheldAround(crossing, ranges))
                 .toList();
         Estimate gain = gain(series, span);
@@ -95,25 +95,25 @@ final class SeriesResults {
                 crossings);
     }
 
-    private KeptRanges.Explanation whyKept(SearchTimes profile, long from, long to) {
+    private KeptRanges.Explanation whyKept(SearchTimes times, long from, long to) {
         Optional<RivalContest.Result> contest = sets.rivals()
                 .filter(own -> own.rivalsStay()
                         && own.rivals()
-                                .affect(
-                                        profile.call(0).version(),
-                                        profile.series().collective()));
+                                .affect(times.call(0).version(), times.series().collective()));
         if (contest.isPresent()) {
             RivalContest.Result result = contest.get();
             return new KeptRanges.Explanation(
-                    result.outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : result.outcome().wins() ? KeptReason.NOT_MEASURED : KeptReason.DEFAULT_WON,
+                    result.outcome().worst().isPresent()
+                            ? KeptReason.LOSES_ELSEWHERE
+                            : result.outcome().wins() ? KeptReason.NOT_MEASURED : KeptReason.DEFAULT_WON,
                     Optional.of("tuned was tried in place of " + result.rivals() + ", but " + result.objection()));
         }
-        return new KeptRanges(sets.fit(), policy, profile, sets.outcome()).explain(from, to);
+        return new KeptRanges(sets.fit(), policy, times, sets.outcome()).explain(from, to);
     }
 
     /** The name of what jobs run without the rules, by message size. It can change where the built-in table switches, and where a fallback ends. */
-    private Steps<String> before(SearchTimes profile) {
-        Collective collective = profile.series().collective();
+    private Steps<String> before(SearchTimes times) {
+        Collective collective = times.series().collective();
         Optional<Rivals> staying = sets.rivals()
                 .filter(RivalContest.Result::rivalsStay)
                 .map(RivalContest.Result::rivals)
@@ -121,29 +121,26 @@ final class SeriesResults {
         if (staying.isPresent()) {
             return Steps.of(staying.get().toString());
         }
-        LongFunction<String> name = size -> profile.owner() == Owner.HAN
-                        && sets.fit().platform().today(profile.call(size)).isDefault()
+        LongFunction<String> name = size -> times.owner() == Owner.HAN
+                        && sets.fit().platform().today(times.call(size)).isDefault()
                 ? "han"
-                : Catalog.label(collective, profile.usual(size).algorithm());
-        long width = profile.type().bytes();
-        long ranks = profile.series().shape().ranks();
+                : Catalog.label(collective, times.usual(size).algorithm());
+        long width = times.type().bytes();
+        long ranks = times.series().shape().ranks();
         Steps.Builder<String> names =
-                new Steps.Builder<>(name.apply(profile.sizes().first()));
-        Stream.concat(
-                        profile.switches().stream(),
-                        Stream.of(width * Long.highestOneBit(ranks), width * ranks, 2 * width))
+                new Steps.Builder<>(name.apply(times.sizes().first()));
+        Stream.concat(times.switches().stream(), Stream.of(width * Long.highestOneBit(ranks), width * ranks, 2 * width))
                 .sorted()
-                .filter(size -> size > profile.sizes().first())
+                .filter(size -> size > times.sizes().first())
                 .forEach(size -> names.set(size, Steps.END, name.apply(size)));
         return names.build()
-                .zip(sentToBasic(profile), (usual, basic) -> basic ? usual + " (coll/basic in han_simple)" : usual);
+                .zip(sentToBasic(times), (usual, basic) -> basic ? usual + " (coll/basic in han_simple)" : usual);
     }
 
     /** The sizes at which the set gives han_simple's step on such a communicator to coll/basic, because the built-in pick is unsafe. */
-    private Steps<Boolean> sentToBasic(SearchTimes profile) {
-        Call call = profile.call(0);
-        if (profile.owner() == Owner.HAN
-                || !sets.parts().contains(profile.series().shape())) {
+    private Steps<Boolean> sentToBasic(SearchTimes times) {
+        Call call = times.call(0);
+        if (times.owner() == Owner.HAN || !sets.parts().contains(times.series().shape())) {
             return Steps.of(false);
         }
         return sets.top().table().ofHan().getOrDefault(call.collective(), Steps.of(RuleTable.FENCE)).steps().stream()

@@ -3,7 +3,7 @@ package colltune.tune;
 import static java.util.Objects.requireNonNull;
 
 import colltune.algorithms.Collective;
-import colltune.decide.Fit;
+import colltune.decide.FitData;
 import colltune.decide.Gains;
 import colltune.decide.RivalContest;
 import colltune.decide.Selection;
@@ -43,7 +43,7 @@ import java.util.stream.Stream;
  * @param complete whether neither a budget nor a lost host cut the run short
  */
 public record Sets(
-        Fit fit,
+        FitData fit,
         List<SetPlan> plans,
         Deployment top,
         Selection.Outcome outcome,

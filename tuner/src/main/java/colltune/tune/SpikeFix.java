@@ -85,7 +85,7 @@ public record SpikeFix(Machine machine, Series series, Path folder, double deadl
     }
 
     private Steps<Choice> bySize(Sets sets, String name) {
-        return sets.table(name).bySize(sets.fit().profile(series).orElseThrow().call(0));
+        return sets.table(name).bySize(sets.fit().timesOf(series).orElseThrow().call(0));
     }
 
     private Choice choice(Sets sets, String name, long bytes) {

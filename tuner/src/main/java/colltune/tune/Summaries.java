@@ -48,12 +48,12 @@ final class Summaries {
         served = jobs.servedBy(sets.audiences().values());
         this.sets = sets;
         this.folder = folder;
-        measured = sets.fit().profiles().stream()
-                .filter(profile -> !profile.sizes().isEmpty())
+        measured = sets.fit().allTimes().stream()
+                .filter(times -> !times.sizes().isEmpty())
                 .toList();
         measured.stream()
-                .filter(profile -> !sets.parts().contains(profile.series().shape()))
-                .forEach(profile -> asked.put(profile.series(), SeriesResults.span(profile)));
+                .filter(times -> !sets.parts().contains(times.series().shape()))
+                .forEach(times -> asked.put(times.series(), SeriesResults.span(times)));
     }
 
     /** Writes the sets, the report and the summary. */
@@ -63,9 +63,9 @@ final class Summaries {
         notes.linearFallbacks(sets.top());
         notes.libnbc(sets, measured);
         notes.seenFaults(sets.fit().journal());
-        List<Integer> untimed = sets.fit().profiles().stream()
-                .filter(profile -> profile.sizes().isEmpty())
-                .map(profile -> profile.series().shape().ranks())
+        List<Integer> untimed = sets.fit().allTimes().stream()
+                .filter(times -> times.sizes().isEmpty())
+                .map(times -> times.series().shape().ranks())
                 .distinct()
                 .sorted()
                 .toList();

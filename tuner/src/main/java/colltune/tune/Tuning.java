@@ -8,7 +8,7 @@ import colltune.decide.Audit;
 import colltune.decide.Deployed;
 import colltune.decide.Duel;
 import colltune.decide.EvidenceCache;
-import colltune.decide.Fit;
+import colltune.decide.FitData;
 import colltune.decide.Lineup;
 import colltune.decide.RivalContest;
 import colltune.decide.Scope;
@@ -177,7 +177,7 @@ public final class Tuning {
         double searchEnd = share(Budgets.SEARCHING, end);
         while (true) {
             Lineup lineup = new Lineup(conditions, seed);
-            Fit fit = new Fit(cache, conditions);
+            FitData fit = new FitData(cache, conditions);
             int firstLaunch = executor.journal().nextLaunch();
             boolean searched = new Rounds(testbed, progress, "measuring")
                     .runAndStay(

@@ -1,15 +1,16 @@
 package colltune.decide;
 
-import colltune.algorithms.Parameter;
-import colltune.model.Platform;
-import org.junit.jupiter.params.provider.CsvSource;
-import colltune.algorithms.Datatype;
-import colltune.algorithms.Choice;
-import colltune.algorithms.Version;
-import colltune.algorithms.Call;
-import org.junit.jupiter.params.ParameterizedTest;
-import colltune.algorithms.Collective;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import colltune.algorithms.Call;
+import colltune.algorithms.Choice;
+import colltune.algorithms.Collective;
+import colltune.algorithms.Datatype;
+import colltune.algorithms.Parameter;
+import colltune.algorithms.Version;
+import colltune.model.Platform;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CandidatesTest {
     @ParameterizedTest

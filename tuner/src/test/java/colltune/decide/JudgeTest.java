@@ -93,9 +93,10 @@ class JudgeTest {
     }
 
     private Stream<Point> wanted() {
-        return new MissingTimes(judge, 3, 8).wanted(finding(), journal.nextLaunch()).stream()
-                .map(Timing::point)
-                .distinct();
+        return new MissingTimes(judge, 3, 8)
+                .wanted(finding(), journal.nextLaunch()).stream()
+                        .map(Timing::point)
+                        .distinct();
     }
 
     /** Each piece as "first-last verdict". */

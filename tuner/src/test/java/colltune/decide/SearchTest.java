@@ -59,8 +59,8 @@ class SearchTest {
                 : choice.equals(NONOVERLAPPING) ? 65 + 0.005 * bytes : 5 * byDefault(bytes);
     }
 
-    private Fit fit() {
-        return new Fit(new EvidenceCache(journal), conditions);
+    private FitData fit() {
+        return new FitData(new EvidenceCache(journal), conditions);
     }
 
     private Search search() {

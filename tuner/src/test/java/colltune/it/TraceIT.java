@@ -105,8 +105,7 @@ class TraceIT {
         List<List<String>> traces = traces(Cli.exec("%s", launch(mpi, calls, Mpi.LOCAL)), calls.size());
         for (int i = 0; i < calls.size(); i++) {
             Call call = calls.get(i);
-            int algorithm =
-                    BuiltInTable.bySize(call).at(call.bytes()).algorithm();
+            int algorithm = BuiltInTable.bySize(call).at(call.bytes()).algorithm();
             assertThat(traces.get(i))
                     .as("%s", call)
                     .containsExactly(call.collective() + ":" + call.ranks() + ":" + algorithm);

@@ -47,7 +47,9 @@ class LaunchOptionsTest {
 
     @Test
     void oneProcessOnEachHostNeedsNoPlacement() {
-        assertThat(options("--rank-by core -N2 -x A --distribution=cyclic -m block --cpu-bind=cores --prefix /p", Map.of())
+        assertThat(options(
+                                "--rank-by core -N2 -x A --distribution=cyclic -m block --cpu-bind=cores --prefix /p",
+                                Map.of())
                         .unplaced()
                         .mpirunArguments(McaSet.EMPTY))
                 .containsExactly("--bind-to", "none", "-x", "A", "--prefix", "/p");

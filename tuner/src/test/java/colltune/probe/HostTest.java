@@ -11,7 +11,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class HostTest {
     @ParameterizedTest
-    @CsvSource(delimiter = '|', value = {"0-7 | 4", "0-1,4-5 | 2", "2,7 | 2"})
+    @CsvSource(
+            delimiter = '|',
+            value = {"0-7 | 4", "0-1,4-5 | 2", "2,7 | 2"})
     void theThreadsOfOneCoreCountOnce(String threads, int cores, @TempDir Path sysfs) throws IOException {
         for (int thread = 0; thread < 8; thread++) {
             Path topology = Files.createDirectories(sysfs.resolve("devices/system/cpu/cpu" + thread + "/topology"));
@@ -19,6 +21,7 @@ class HostTest {
         }
         assertThat(Host.cores(threads, sysfs.toString()).cardinality()).isEqualTo(cores);
     }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             processor\t: 0;model name\t: Some CPU @ 2.40GHz;;model name\t: Other   | Some CPU @ 2.40GHz

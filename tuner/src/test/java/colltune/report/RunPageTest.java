@@ -129,8 +129,8 @@ class RunPageTest {
                 .contains(
                         at.get("collective").asText() + " of "
                                 + Texts.size(at.get("bytes").asLong()) + " on " + at.get("ranks") + " ranks",
-                        "under rule " + at.get("rule") + " (", "): about " + Texts.time(usec / worst)
-                                + " against the default's " + Texts.time(usec));
+                        "under rule " + at.get("rule") + " (",
+                        "): about " + Texts.time(usec / worst) + " against the default's " + Texts.time(usec));
         place.remove();
     }
 

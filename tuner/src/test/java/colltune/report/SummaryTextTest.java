@@ -49,7 +49,8 @@ class SummaryTextTest {
                         "faster than Open MPI's default",
                         "Which jobs change:",
                         "Through guarded/, jobs on one host get rules for allreduce on 8 ranks",
-                        "What to do next:", "colltune compare default " + folder.resolve("guarded") + " -- ")
+                        "What to do next:",
+                        "colltune compare default " + folder.resolve("guarded") + " -- ")
                 .containsPattern(
                         "With the guard \\(a small preloaded library.*\\), the speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
                 .containsPattern(

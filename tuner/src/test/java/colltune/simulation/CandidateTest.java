@@ -147,7 +147,10 @@ class CandidateTest {
         Nightly.Result rejected = night(50);
         assertThat(rejected.candidate().orElseThrow().release()).isEqualTo("00003");
         promote("--reject").succeeded();
-        assertThat(Path.of(rejected.run(), "report.html")).content().contains("The candidate was rejected").doesNotContain("current/env.sh");
+        assertThat(Path.of(rejected.run(), "report.html"))
+                .content()
+                .contains("The candidate was rejected")
+                .doesNotContain("current/env.sh");
         assertThat(night(50).candidate()).isEmpty();
         assertThat(steered("current")).isEmpty();
     }

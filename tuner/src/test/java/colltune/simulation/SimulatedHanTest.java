@@ -88,12 +88,18 @@ class SimulatedHanTest {
     @Test
     void theLeadersTableNamesBasicWhereSimpleKeepsThemFromAnUnsafeRing() throws IOException {
         // On 3 ranks, the built-in table has recursive doubling below 4 KiB and a ring from there to 8 KiB.
-        SimulatedCluster cluster = new SimulatedCluster("5.0.11", 3, 2,
-                (call, choice) -> call.ranks() < 6 ? 10 : choice.equals(HanChoices.SIMPLE) ? 50 : 200, Jitter.SLIGHT, 1);
+        SimulatedCluster cluster = new SimulatedCluster(
+                "5.0.11",
+                3,
+                2,
+                (call, choice) -> call.ranks() < 6 ? 10 : choice.equals(HanChoices.SIMPLE) ? 50 : 200,
+                Jitter.SLIGHT,
+                1);
         SimulatedRun run = new SimulatedRun(cluster, 6);
         run.grid = new Grid(1024, 7 << 10, Datatype.INT);
         assertThat(run.into(folder).results())
-                .filteredOn(result -> result.step() && result.series().equals(new Series(Collective.ALLREDUCE, new Shape(3, 1))))
+                .filteredOn(result ->
+                        result.step() && result.series().equals(new Series(Collective.ALLREDUCE, new Shape(3, 1))))
                 .flatExtracting(Summary.Result::ranges)
                 .extracting(Summary.Range::from, Summary.Range::before)
                 .containsExactly(tuple(1024L, "recursive_doubling"), tuple(4096L, "ring (coll/basic in han_simple)"));

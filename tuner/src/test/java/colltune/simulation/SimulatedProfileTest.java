@@ -110,7 +110,7 @@ class SimulatedProfileTest {
         assertThat(sets.fit().journal().series())
                 .extracting(String::valueOf)
                 .containsExactly("allreduce, 8 ranks", "alltoall, 4 ranks");
-        assertThat(sets.fit().profiles().iterator().next().sizes())
+        assertThat(sets.fit().allTimes().iterator().next().sizes())
                 .contains(16L, GRADIENT)
                 .noneMatch(size -> size > 32 && size < 200_000);
         assertThat(Stream.of(16L, 4096L, GRADIENT, 2 * GRADIENT).map(size -> algorithm(sets.top(), 8, size)))
@@ -123,7 +123,8 @@ class SimulatedProfileTest {
         assertThat(summary.applications())
                 .extracting(Summary.Application::measured)
                 .allMatch(share -> share > 0.99);
-        assertThat(SummaryText.of(summary, folder)).contains("does not show that it meets the condition of commutative/");
+        assertThat(SummaryText.of(summary, folder))
+                .contains("does not show that it meets the condition of commutative/");
     }
 
     @Test
@@ -135,7 +136,8 @@ class SimulatedProfileTest {
         assertThat(savings.getFirst().seconds()).isCloseTo(0.5 * use.work(), withinPercentage(5));
         assertThat(savings.getLast().seconds()).isCloseTo(0.75 * use.work(), withinPercentage(5));
         assertThat(algorithm(sets.top(), 8, GRADIENT)).isEqualTo(1);
-        assertThat(SummaryText.of(summary, folder)).contains("met the condition of commutative/", "Other inputs may not meet");
+        assertThat(SummaryText.of(summary, folder))
+                .contains("met the condition of commutative/", "Other inputs may not meet");
         assertThat(Json.read(folder.resolve(RunFolder.SUMMARY), Summary.class).applications())
                 .isEqualTo(summary.applications());
     }

@@ -314,11 +314,8 @@ class SimulatedTuningTest {
                         "5.0.11",
                         3,
                         2,
-                        (call, choice) -> HanChoices.isOwn(choice)
-                                        || choice.equals(
-                                                BuiltInTable.effective(call))
-                                ? 100
-                                : 50,
+                        (call, choice) ->
+                                HanChoices.isOwn(choice) || choice.equals(BuiltInTable.effective(call)) ? 100 : 50,
                         Jitter.SLIGHT,
                         1),
                 6);
@@ -418,7 +415,7 @@ class SimulatedTuningTest {
         assertThat(run.journal.interruptions()).isEmpty();
         assertThat(outcome.sets()
                         .fit()
-                        .profile(allreduce(8192))
+                        .timesOf(allreduce(8192))
                         .orElseThrow()
                         .sizes()
                         .last())

@@ -40,14 +40,13 @@ import java.util.stream.Stream;
 
 /**
  * The search's times of all series, as one {@link SearchTimes} for each series (a collective at one rank count and
- * layout). Despite its name, this class holds only the input of the fit: {@link Proposer} and {@link BlockFit} fit
- * rules to it. The times are those of a tuning run, or stored times for {@code colltune fit}. A run's summary and HTML
+ * layout). {@link Proposer} and {@link BlockFit} fit rules to them. The times are those of a tuning run, or stored times for {@code colltune fit}. A run's summary and HTML
  * report also show them.
  *
- * <p>A <i>profile</i> here is the {@link SearchTimes} of one series, not the record of a job's calls. It is a snapshot,
+ * <p>The times of a series are a snapshot of the journal,
  * which {@link #look} brings up to date.
  */
-public final class Fit {
+public final class FitData {
     private final EvidenceCache cache;
     private final Platform platform;
     private final Demand demand;
@@ -66,13 +65,13 @@ public final class Fit {
      */
     private final BiFunction<String, Shape, String> purpose;
 
-    private final SortedMap<Series, SearchTimes> profiles = new TreeMap<>();
+    private final SortedMap<Series, SearchTimes> allTimes = new TreeMap<>();
 
     /**
      * Reads all series of a stored journal. If a shape was searched again in a job of its real size, the times of that
      * job are used.
      */
-    public Fit(Journal journal, Platform platform, Function<Series, Owner> owner) {
+    public FitData(Journal journal, Platform platform, Function<Series, Owner> owner) {
         this(
                 new EvidenceCache(journal),
                 platform,
@@ -89,7 +88,7 @@ public final class Fit {
     }
 
     /** Reads the series that a run measures. */
-    public Fit(EvidenceCache cache, Conditions conditions) {
+    public FitData(EvidenceCache cache, Conditions conditions) {
         this(cache, conditions.platform(), conditions.grid().demand(), conditions::owner, conditions::purpose);
         conditions
                 .collectives()
@@ -99,7 +98,7 @@ public final class Fit {
                         .forEach(this::look));
     }
 
-    private Fit(
+    private FitData(
             EvidenceCache cache,
             Platform platform,
             Demand demand,
@@ -114,37 +113,35 @@ public final class Fit {
         losses = new Losses(cache, purpose);
     }
 
-    /** Returns the profile of a series, with any times that the journal has gained since the last look. */
+    /** Returns the times of a series, with any times that the journal has gained since the last look. */
     SearchTimes look(Series series) {
         Function<Style, Evidence> styles =
                 style -> cache.of(purpose.apply(Observation.SEARCH, series.shape()), new Workload(series, style));
-        return profiles.compute(
+        return allTimes.compute(
                 series,
                 (_, old) -> old != null && old.plain().equals(styles.apply(Style.PLAIN))
                         ? old
                         : new SearchTimes(series, owner.apply(series), standard, platform.version(), demand, styles));
     }
 
-    /** Returns the profiles of all series. Some of them may have no time yet. */
-    public Collection<SearchTimes> profiles() {
-        return profiles.values();
+    /** Returns the times of all series. Some of them may have no time yet. */
+    public Collection<SearchTimes> allTimes() {
+        return allTimes.values();
     }
 
-    public Optional<SearchTimes> profile(Series series) {
-        return Optional.ofNullable(profiles.get(series));
+    public Optional<SearchTimes> timesOf(Series series) {
+        return Optional.ofNullable(allTimes.get(series));
     }
 
     /**
-     * Groups the profiles by the block of a set's rules files that steers them. A group has one collective, list of
-     * rules ({@link Owner}) and rank count, and a profile for each layout that the set's jobs have.
+     * Groups the series by the block of a set's rules files that steers them. A group has one collective, list of
+     * rules ({@link Owner}) and rank count, and a series for each layout that the set's jobs have.
      */
     List<List<SearchTimes>> blocks(SetPlan plan) {
-        return List.copyOf(profiles.values().stream()
-                .filter(profile -> plan.uses(profile.series().shape()))
+        return List.copyOf(allTimes.values().stream()
+                .filter(times -> plan.uses(times.series().shape()))
                 .collect(groupingBy(
-                        profile -> profile.call(0).block().withType(Datatype.INT),
-                        LinkedHashMap::new,
-                        Collectors.toList()))
+                        times -> times.call(0).block().withType(Datatype.INT), LinkedHashMap::new, Collectors.toList()))
                 .values());
     }
 
