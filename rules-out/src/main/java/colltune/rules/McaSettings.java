@@ -49,14 +49,14 @@ public final class McaSettings {
     /** Removes duplicates: of the jobs whose settings have equal names and values, only the first is kept. */
     static Collection<McaSettings> distinct(List<McaSettings> jobs) {
         Map<List<Object>, McaSettings> first = new LinkedHashMap<>();
-        jobs.forEach(job -> first.putIfAbsent(List.of(job.set(), job.partial), job));
+        jobs.forEach(job -> first.putIfAbsent(List.of(job.values(), job.partial), job));
         return first.values();
     }
 
     /** Merges these settings with {@code stronger}, which wins where both set a parameter. */
     public McaSettings under(McaSettings stronger) {
         return new McaSettings(
-                Stream.concat(all().stream(), stronger.all().stream()).toList());
+                Stream.concat(all().stream(), stronger.all().stream()).toList(), partial || stronger.partial);
     }
 
     /**
@@ -112,8 +112,13 @@ public final class McaSettings {
     }
 
     public McaSet set() {
+        return new McaSet(values());
+    }
+
+    /** The values by name, as the user wrote them. They may hold what an {@link McaSet} refuses, such as a carriage return. */
+    private Map<String, String> values() {
         Map<String, String> values = new LinkedHashMap<>();
         byName.forEach((name, setting) -> values.put(name, setting.value()));
-        return new McaSet(values);
+        return values;
     }
 }

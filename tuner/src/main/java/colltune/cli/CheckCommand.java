@@ -195,7 +195,7 @@ final class CheckCommand extends Subcommand {
         if (loading.get(Mca.RULES_FILE).isEmpty()) {
             throw Failure.usage("--live needs rules, and " + file + " sets no " + Mca.RULES_FILE);
         }
-        Machine machine = mpi.machine(console);
+        Machine machine = mpi.machine(console.withoutOurSet());
         Layouts layouts = Layouts.of(machine.allocation(), ppn, machine.options());
         RuleTable table = RulesFile.read(Path.of(Guard.applied(loading).get(Mca.RULES_FILE)), version)
                 .table();

@@ -68,7 +68,7 @@ final class ConfigFile {
             if (option != null
                     && (name.equals("--mca")
                             || name.equals("-x")
-                            || ownArguments.stream().noneMatch(argument -> isOption(argument, name)))) {
+                            || Stream.of(option.names()).noneMatch(alias -> ownArguments.stream().anyMatch(argument -> isOption(argument, alias))))) {
                 expanded.addAll(options(file, name, option, entry.getValue()));
             }
         }

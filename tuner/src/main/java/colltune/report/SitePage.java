@@ -66,11 +66,8 @@ public record SitePage(
             night.baseline()
                     .forEach((series, times) -> times.forEach((size, usec) ->
                             logs.add(Math.log(usec / first.computeIfAbsent(series + " " + size, _ -> usec)))));
-            defaults.add(Chart.rounded(Math.exp(logs.stream()
-                    .filter(Double::isFinite)
-                    .mapToDouble(Double::doubleValue)
-                    .average()
-                    .orElse(0))));
+            OptionalDouble mean = logs.stream().filter(Double::isFinite).mapToDouble(Double::doubleValue).average();
+            defaults.add(mean.isPresent() ? Chart.rounded(Math.exp(mean.getAsDouble())) : null);
         }
         List<Chart.Mark> changes = x.stream()
                 .filter(night -> nights.get(night.intValue() - 1).changedRelease())

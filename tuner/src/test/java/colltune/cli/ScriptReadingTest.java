@@ -30,6 +30,19 @@ class ScriptReadingTest {
         return Cli.offline("check %s " + options, Files.writeString(folder.resolve("job.sh"), text));
     }
 
+    @Test
+    void aNameWithAnUnknownVariableIsNotJudged() throws IOException {
+        assertThat(check("#!/bin/sh¶mpirun --mca ON 1 --mca coll_tuned_${c}_algorithm 3 ./a", "--target 4.1.4").succeeded().out())
+                .contains("coll_tuned_${c}_algorithm=3: it depends on a shell variable");
+    }
+
+    @Test
+    void aParameterFileFromWindowsGetsItsFinding() throws IOException {
+        Result result = Cli.offline("check %s --target 4.1.4", Files.writeString(folder.resolve("a.conf"), ON + " = 1\r\n"));
+        assertThat(result.out()).contains("a.conf:1: error:", "carriage return");
+        assertThat(result.code()).isEqualTo(1);
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '~', textBlock = """
             csh-job.csh           ~ 4.1.6 ~ 1 ~ :4: error: allreduce ring silently corrupts
