@@ -8,6 +8,9 @@ import java.util.List;
  * The jobs that a set of rules was measured for, and that may therefore get it. For example, {@code (64, 4, 2, 8)}
  * covers jobs of up to 64 ranks on one host, and jobs on 2 to 4 hosts with 2 to 8 ranks on the fullest host.
  *
+ * <p>Each set of a run or a release is stored with its audience. When a job starts, the generated scripts and the guard
+ * compare the job's layout with the audience, and a job outside it does not get the set. Summaries print the audience.
+ *
  * @param mostOnOneHost the highest rank count of a single-host job; 0 if no such job was measured
  * @param mostHosts the highest host count of a job on several hosts; 0 if no such job was measured
  * @param fewestPerHost the fewest ranks that a job on several hosts may have on its fullest host
@@ -19,6 +22,7 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
     /** Covers every job. It is for rules that were measured in an unknown layout. */
     public static final Audience EVERYBODY = new Audience(Integer.MAX_VALUE, Integer.MAX_VALUE, 1, Integer.MAX_VALUE);
 
+    /** Whether this audience covers a job on {@code hosts} hosts with {@code perHost} ranks on its fullest host. */
     public boolean fits(int hosts, int perHost) {
         return hosts == 1
                 ? perHost <= mostOnOneHost

@@ -15,7 +15,11 @@ import java.util.stream.Stream;
 
 /**
  * Builds the shell program that picks a job's set of rules when the job starts. The program begins with variables that
- * describe one folder's sets, and goes on with choose.sh and its helpers. Each {@link Script} embeds it.
+ * describe one folder's sets, and goes on with choose.sh and its helpers.
+ *
+ * <p>Each {@link Script} embeds the program, so it is built whenever a run, a release or {@code colltune export} writes
+ * such a script. {@link #undo} goes the other way. With it {@code tune}, {@code nightly}, {@code compare} and
+ * {@code which} take a loaded set out of the environment, so that the set is not mistaken for the default.
  *
  * @param folder the absolute path of the folder that holds the scripts. The candidate with this path is the folder's
  *     own set
@@ -30,16 +34,23 @@ public record Chooser(
     /** The first line of the program. {@link Script#recognises} knows our scripts by this line. */
     static final String HEADING = "# Where the sets were measured, and the jobs that each fits.";
 
+    /** The resource files that make up the program, in order. */
     private static final List<String> PARTS = List.of("variables.sh", "preload.sh", "job.sh", "offers.sh", "choose.sh");
 
+    /** Followed by an MCA parameter's name, this names the variable that holds the value that our scripts gave it. */
     private static final String OURS = "COLLTUNE_OURS_";
+
+    /** Followed by an MCA parameter's name, this names the variable that holds the value that our scripts replaced. */
     private static final String WAS = "COLLTUNE_WAS_";
+
+    /** The variable that lists the MCA parameters which our scripts have set, with blanks between them. */
     private static final String NAMES = "COLLTUNE_NAMES";
 
     /** A set that the program may choose. Its parameters are empty if the set changes nothing. */
     public record Candidate(Path folder, Audience audience, McaSet parameters) {}
 
     String program() {
+        // If the user has set one of these parameters, the task prolog gives way and does not load a set.
         String steering = Stream.concat(
                         Stream.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE),
                         Collective.BLOCKING.stream().map(Mca::forcedAlgorithm))
@@ -66,6 +77,11 @@ public record Chooser(
         return String.join("\037", fields);
     }
 
+    /**
+     * The flags of a set's offer. {@code default} gives the set to jobs whose layout is not known, and {@code block} or
+     * {@code cyclic} limits it to one rank mapping. {@code no-ssh} says that Open MPI 4 would let a remote shell expand
+     * one of the set's values.
+     */
     private List<String> flags(Candidate set) {
         List<String> flags = new ArrayList<>();
         // The default set goes to jobs without an allocation. If the sets were measured in a batch job, such a job is

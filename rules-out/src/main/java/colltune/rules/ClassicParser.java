@@ -21,10 +21,20 @@ import java.util.regex.Pattern;
 /**
  * Parses a coll/tuned rules file in the classic format, version 1 or 2, which is a plain sequence of numbers. It gets
  * the same rules as the parser of the target Open MPI does, misreadings included, and reports each fault.
+ *
+ * <p>The numbers are: the count of collectives; for each collective, its ID and its count of blocks; for each block, a
+ * rank count and a count of rules; for each rule, a size, an algorithm, a fan-out and a segment size. Version 2 starts
+ * with a header, and allows a request limit as a rule's fifth number.
+ *
+ * <p>Every tuned file that is not JSON is read here, through {@link RulesFile#parse}: a user's file for {@code check},
+ * {@code explain} or {@code export}, the cluster's existing rules before a run, and colltune's stored sets.
  */
 final class ClassicParser {
+    /** Matches a version header even where Open MPI misses it: on a later line, or after up to 8 stray characters. */
     private static final Pattern HEADER =
             Pattern.compile("^[^#\\n]{0,8}rule-file-version-(\\d{1,9})", Pattern.MULTILINE);
+
+    /** Matches a line of a han rules file, such as "0 tuned" or "intra_node". */
     private static final Pattern HAN_RULE = Pattern.compile(
             "^[ \\t]*+(\\d++[ \\t]++(han|tuned|libnbc|adapt|basic)\\b|global_communicator|intra_node|inter_node)",
             Pattern.MULTILINE);
@@ -33,6 +43,7 @@ final class ClassicParser {
     private static final Pattern NAMED_RULE =
             Pattern.compile("^[ \\t]*+([A-Za-z_]{3,30}+)[^#\\n\\d]{1,40}+\\d++[^#\\n\\d]{1,40}+\\d", Pattern.MULTILINE);
 
+    /** Matches a line of exactly five numbers, which is a rule of version 2. */
     private static final Pattern FIVE_NUMBERS =
             Pattern.compile("^[ \\t]*+\\d++([ \\t]++\\d++){4}[ \\t\\r]*+(#.*)?$", Pattern.MULTILINE);
 
@@ -41,6 +52,7 @@ final class ClassicParser {
         private static final long serialVersionUID = 1;
     }
 
+    /** A block or a rule as the file declares it. The key is the block's rank count or the rule's first size. */
     private record Entry<T>(long key, int line, T content) {}
 
     private final String text;
@@ -163,6 +175,11 @@ final class ClassicParser {
         }
     }
 
+    /**
+     * Reads the blocks of one collective, and works out the rank counts that each covers. With blocks for 4 and 16
+     * ranks, Open MPI 4 and 5 use the first below 16 ranks, even for 2. Open MPI 6 uses the first below 4 ranks, and
+     * the second from there on.
+     */
     private List<Block> blocks() throws Dropped {
         Token count = count("the number of blocks");
         List<Entry<List<Rule>>> entries = new ArrayList<>();
@@ -260,6 +277,7 @@ final class ClassicParser {
         }
     }
 
+    /** Cuts a number to 32 bits, as Open MPI does for this field, and reports it if the value changes. */
     private int toInt(Token token) {
         int value = (int) token.value();
         if (value != token.value()) {

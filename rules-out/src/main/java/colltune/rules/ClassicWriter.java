@@ -7,8 +7,13 @@ import colltune.algorithms.Parameter;
 import colltune.algorithms.Steps;
 import colltune.algorithms.Version;
 
-/** Writes a {@link RuleTable} as a coll/tuned rules file in the classic format, for Open MPI 4 and 5. */
+/**
+ * Writes a {@link RuleTable} as a coll/tuned rules file in the classic format, for Open MPI 4 and 5. The text becomes a
+ * set's tuned.rules, both for colltune's launches and for users' jobs, or the output of {@code colltune export}. A rule
+ * that the format cannot hold causes a {@link RulesException}.
+ */
 public final class ClassicWriter {
+    /** The comment by which the parser knows our files, so that a check does not warn of their wide blocks. */
     static final String SIGNATURE = "# coll/tuned rules, written by colltune.";
 
     private ClassicWriter() {}

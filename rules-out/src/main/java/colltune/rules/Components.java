@@ -15,6 +15,9 @@ import java.util.stream.Stream;
 /**
  * Works out from a job's MCA settings which coll components outrank tuned, and whether lists such as {@code coll=^han}
  * or {@code btl=tcp} leave enough components for the job to start.
+ *
+ * <p>{@code check} and {@code doctor} report the faults that it finds. {@code explain} and {@code import} also ask it
+ * whether another component took a call, in which case tuned's rules and forced algorithms did not apply.
  */
 public final class Components {
     /** The coll components of Open MPI 4.0 to 6. sm appears as vader, the name that {@link Mca#listed} gives it. */
@@ -44,7 +47,10 @@ public final class Components {
     private static final Map<String, String> GONE_IN_5 =
             new TreeMap<>(Map.of("btl", "openib", "osc", "pt2pt", "pml", "yalla", "io", "romio321"));
 
+    /** The priority that hcoll has unless a setting gives it another. */
     private static final int HCOLL_PRIORITY = 90;
+
+    /** The priority that ucc and basic have unless a setting gives them another. */
     private static final int LOW_PRIORITY = 10;
 
     /**
@@ -115,7 +121,7 @@ public final class Components {
                 && settings.get(Mca.HAN_RULES_FILE).isEmpty();
     }
 
-    /** Whether han takes this collective and no module variable makes it pass the calls to another component. */
+    /** Whether han takes this collective and no variable tells han to pass the calls to another component. */
     static boolean hanKeeps(Collective collective, McaSettings settings, Version target) {
         return collective.isTakenByHan(target, true)
                 && settings.get(Mca.hanModule(collective)).isEmpty();
@@ -184,6 +190,7 @@ public final class Components {
         return findings;
     }
 
+    /** Why a framework's list of components makes every job abort, as the end of a sentence. Empty if it does not. */
     private static Optional<String> fault(McaSettings settings, String framework, String list) {
         String aborts = ", so every job aborts in MPI_Init";
         if (list.replaceFirst("^\\^+", "").contains("^")) {

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Converts a coll/tuned rules file to another format or another Open MPI release. It keeps the meaning of the rules,
- * and throws {@link RulesException} if the new format or release cannot express them.
+ * Converts a coll/tuned rules file to another format or another Open MPI release, for {@code colltune export}. It keeps
+ * the meaning of the rules, and throws {@link RulesException} if the new format or release cannot express them.
  */
 public final class Conversion {
     private Conversion() {}

@@ -23,6 +23,9 @@ import java.util.stream.Collectors;
  * One set: a rule table together with all that a job needs to obey it, namely the rules files of tuned and han and the
  * MCA parameters that load them. This class makes their text; {@link Offers} lays the sets out in a folder.
  *
+ * <p>It serves the sets that users' jobs load, and also the trial sets that colltune loads into its launches to time or
+ * prove rules. Here "the site" means the cluster's existing configuration, and not the folder of {@code nightly}.
+ *
  * @param site the rules that jobs run today, which the files keep wherever the table has no rule
  * @param transport the MCA parameters of the transport that won a comparison; empty to keep today's transport
  */
@@ -46,8 +49,9 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     }
 
     /**
-     * The set to load while the ranks time forced algorithms of some collectives. It drops the rules that would
-     * override a forced algorithm, and keeps the rules for the further calls that the algorithm makes.
+     * The set to load while the ranks run forced algorithms of some collectives: in the search, in the legal calls and
+     * in the proof. It drops the rules that would override a forced algorithm, and keeps the rules for the further
+     * calls that the algorithm makes.
      *
      * <p>When han's algorithms are forced, the set also gets the {@link SafeSteps} that a rule for han's {@code simple}
      * would bring. Sizes at which the site already runs {@code simple} are left alone, so that the default is timed as
@@ -115,6 +119,7 @@ public record Deployment(RuleTable table, Version target, SiteRules site, McaSet
     public Contents contents() {
         RuleTable tunedRules = tunedRules();
         SafeSteps safeSteps = safeSteps(tunedRules);
+        // TABLE stands for tuned's built-in table, which tuned's file selects with algorithm 0.
         return new Contents(
                 safeSteps
                         .tuned()

@@ -18,8 +18,12 @@ import java.util.function.UnaryOperator;
  * The contents of guard.conf, which tells the guard what to load and in which jobs. The guard is a preloaded library
  * that makes every call fit algorithms which would otherwise break some legal calls.
  *
- * <p>A job starts with the rules of a "fallback" set, which is safe without the guard. Once MPI has started, the guard
- * switches to the wider rules of the guarded set.
+ * <p>A job starts with the rules of a "fallback" set, which is safe without the guard, such as the top-level set. Once
+ * MPI has started, the guard switches to the wider rules of the guarded set. The fallback set has nothing to do with
+ * the fallback of an algorithm.
+ *
+ * <p>guard.conf is written with each guarded set: for a run, a release or one of colltune's launches. It is read back
+ * to learn which rules a job really runs, as in {@code check}, {@code explain}, {@code compare} and {@code export}.
  *
  * @param folder the folder of the guarded set
  * @param fallback the folder of the fallback set
@@ -47,6 +51,7 @@ public record Guard(
      */
     public static final String PARAMETER = "colltune_guard";
 
+    /** The parameters whose values are paths. guard.conf holds them relative to its folder. */
     private static final List<String> FILES = List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE);
 
     /** Whether a set's subfolder is guarded/ or lies below it, as guarded/ppn-8 does. */

@@ -9,6 +9,9 @@ import java.util.Optional;
 /**
  * Checks whether the component that a han rule or variable names can run the call. han accepts many components that
  * cannot, such as adapt for Allreduce.
+ *
+ * <p>The checks of han's rules file and variables report such an entry as a finding. The model of han's choice, which
+ * {@code explain} and tuning use, asks the same questions to tell which component really gets a call.
  */
 public final class HanEntryCheck {
     private HanEntryCheck() {}

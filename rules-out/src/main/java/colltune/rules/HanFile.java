@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * A coll/han rules file as one version of Open MPI reads it.
+ * A coll/han rules file as one version of Open MPI reads it: the rules that han would obey, and the file's faults.
+ *
+ * <p>{@code check} reports the faults, and {@code explain} looks calls up in the rules. A run reads the cluster's
+ * existing han file this way, so that its sets can keep those rules. Stored sets are read back this way too.
  *
  * @param dropped whether han ignores the whole file, in which case there are no rules
  * @param findings the errors and warnings of the parser

@@ -15,9 +15,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Checks a job's coll/han settings and the han rules file that they name, for {@link McaEffect} and {@link McaCheck}.
+ * Checks a job's coll/han settings and the han rules file that they name. It finds misspelt names, invalid values, and
+ * settings that do nothing or that override the file.
+ *
+ * <p>It is han's part of {@link McaEffect} and {@link McaCheck}, so its findings appear in {@code check},
+ * {@code doctor}, {@code explain} and {@code import}.
  */
 final class HanMcaCheck {
+    /** Matches every variable that han has in Open MPI 4.1 or 5. */
     private static final Pattern KNOWN = Pattern.compile("""
             coll_han_(priority|verbose|reproducible|max_dynamic_errors
               |use_dynamic_file_rules|dynamic_rules_filename|dump_dynamic_rules
@@ -76,6 +81,7 @@ final class HanMcaCheck {
                 .filter(setting -> !setting.value().isEmpty());
     }
 
+    /** Checks that han's rules file and the switch that turns it on are set together, and that han is in use. */
     private void switches() {
         boolean on = settings.isOn(Mca.USE_HAN_RULES);
         if (named().isPresent()) {
@@ -127,6 +133,10 @@ final class HanMcaCheck {
         }
     }
 
+    /**
+     * Reports the variables that override the algorithms which the rules file names, as in "han @simple". These are a
+     * forced han algorithm and, for a reduction, coll_han_reproducible.
+     */
     private void checkOverriddenRules(Collective collective, HanRules rules) {
         Optional<Setting> found = settings.known(Mca.hanAlgorithm(collective))
                 .filter(setting -> target.atLeast(5, 0)
@@ -157,6 +167,7 @@ final class HanMcaCheck {
                                 + (Mca.isTrue(setting.value()) ? "simple" : "intra")));
     }
 
+    /** Checks a variable such as coll_han_bcast_dynamic_intra_node_module, which names a component by number. */
     private void component(Section section) {
         settings.known(HanVariables.component(section))
                 .ifPresent(setting -> HanVariables.readComponent(target, setting.value())
@@ -169,6 +180,7 @@ final class HanMcaCheck {
                                                 + numbered(HanNames.components(target)))));
     }
 
+    /** Checks a variable such as coll_han_bcast_up_module, which is an index into han's communicators for a step. */
     private void module(Collective collective, Level level) {
         settings.known(HanVariables.module(collective, level)).ifPresent(setting -> {
             String takes = setting.name() + " takes a number (" + numbered(HanVariables.modules(target, level)) + ")";

@@ -7,7 +7,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The components and algorithms that coll/han knows, in the order in which it numbers them. */
+/**
+ * The components and algorithms that coll/han knows, in the order in which it numbers them. The parser of han's rules
+ * file, the checks of han's variables and the model of han's choice use them to turn numbers into names, and to tell
+ * which names a release of Open MPI accepts.
+ */
 public final class HanNames {
 
     private HanNames() {}

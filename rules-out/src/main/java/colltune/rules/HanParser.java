@@ -19,6 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Parses a coll/han rules file, and gets the same rules as the parser of the target Open MPI does. han stops at the
  * first fault. This parser goes on as long as it can tell which field comes next, so that one check shows many faults.
+ *
+ * <p>The file nests four lists, each after its count: collectives, levels, blocks by rank count, and rules by size. A
+ * rule such as "4096 han @simple" gives a first size, a component and, for han, perhaps an algorithm.
+ *
+ * <p>Every han file is read here, through {@link HanFile}: a user's file for {@code check} or {@code explain}, the
+ * cluster's existing rules before a run, and colltune's stored sets.
  */
 final class HanParser {
     /** Every collective of MPI, in the order of their IDs. */
@@ -68,6 +74,8 @@ final class HanParser {
     private final List<Finding> findings = new ArrayList<>();
     private final HanScanner scanner;
     private final Map<Section, Steps<Steps<Entry>>> sections = new HashMap<>();
+
+    /** Whether a fault was found for which han ignores the whole file. */
     private boolean dropped;
 
     HanParser(String text, Version target) {
@@ -208,6 +216,7 @@ final class HanParser {
         return rules.build();
     }
 
+    /** Reads the rest of a rule after its size: the component, any {@code @algorithm}, and any segment sizes in [ ]. */
     private Entry entry(String collective, Count count, long i) throws Lost {
         String component = present(scanner.word(), "the component of " + count.item(i));
         List<String> components = HanNames.components(target);
@@ -256,6 +265,7 @@ final class HanParser {
         return algorithm.orElse("");
     }
 
+    /** han's algorithms for a collective, even for gatherv and scatterv, which {@link Collective} lacks. */
     private List<String> algorithms(String collective) {
         if (target.atLeast(6, 0) && (collective.equals("gatherv") || collective.equals("scatterv"))) {
             return List.of("intra");
@@ -265,6 +275,7 @@ final class HanParser {
                 .orElse(List.of());
     }
 
+    /** The position in {@code names} that a word gives, by name or by number. Empty if there is none. */
     private static Optional<Integer> index(List<String> names, String word) {
         int index = word.matches("\\+?\\d{1,9}") ? Integer.parseInt(word) : names.indexOf(word);
         return Optional.of(index).filter(found -> found >= 0 && found < names.size());

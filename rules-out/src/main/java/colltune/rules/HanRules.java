@@ -15,6 +15,9 @@ import java.util.stream.Collectors;
  * The meaning of a coll/han rules file: which component, and which of han's algorithms, runs each call. A call is
  * looked up by its collective and level, then by rank count, and then by the bytes that one rank contributes. The rules
  * for one range of rank counts are a "block".
+ *
+ * <p>The rules come from a parsed file, or are built for a set and then written as its han.rules. Tuning and
+ * {@code explain} look calls up in them to tell which code runs.
  */
 public record HanRules(Map<Section, Steps<Steps<Entry>>> sections) {
     /** A block without rules, which leaves every size to han's variables. */

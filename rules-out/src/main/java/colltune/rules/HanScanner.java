@@ -8,12 +8,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the words and numbers of a coll/han rules file for {@link HanParser}, in the way that han does. Like han, it
- * skips all other text when it looks for a number.
+ * skips all other text when it looks for a number. The aim is to get the same values as han, even from a faulty file,
+ * so that colltune can tell what a job would really run.
  */
 final class HanScanner {
+    /** A number as {@code fscanf("%li")} reads it: 0x10 is hexadecimal, and 010 is octal. */
     private static final Pattern COUNT = Pattern.compile("[+-]?+(?:0[xX]\\p{XDigit}++|0[0-7]*+|\\d++)");
+
     private static final Pattern SIZE = Pattern.compile("[+-]?+\\d++");
     private static final Pattern WORD = Pattern.compile("\\S{1,32}");
+
+    /** A number with more digits counts as the largest long without being parsed, which would be slow. */
     private static final int LONGEST_NUMBER = 64;
 
     private final String text;

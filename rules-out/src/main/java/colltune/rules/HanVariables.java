@@ -8,7 +8,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The names of the MCA variables that steer coll/han, and how han reads their values. */
+/**
+ * The names of the MCA variables that steer coll/han, and how han reads their values. The check of a job's settings
+ * uses them to find invalid values. The model of han's choice, for {@code explain} and tuning, uses them to tell which
+ * algorithm and components a call gets.
+ */
 public final class HanVariables {
     public static final String REPRODUCIBLE = "coll_han_reproducible";
 

@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Turns the han rules of a {@link RuleTable} into {@link HanRules}, and writes those as a coll/han rules file. */
+/**
+ * Turns the han rules of a {@link RuleTable} into {@link HanRules}, and writes those as a coll/han rules file. The text
+ * becomes the han.rules of each set that has rules for han, both for colltune's launches and for users' jobs.
+ */
 public final class HanWriter {
     private HanWriter() {}
 

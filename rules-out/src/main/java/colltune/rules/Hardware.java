@@ -7,6 +7,10 @@ import java.util.stream.Stream;
 /**
  * The kind of host that rules were measured on. Each part is the empty string if it is not known.
  *
+ * <p>It is stored with each run and release. A night compares it to find the site for its hosts, and a resumed run and
+ * {@code fit} compare it so as not to mix times from different hardware. The scripts of a release compare it with a
+ * job's host before they give the job a set.
+ *
  * @param partition the Slurm partition or the PBS queue
  * @param processor the first "model name" in /proc/cpuinfo
  * @param network the sorted PCI device ids of the host's InfiniBand and other RDMA adapters, or "no RDMA"

@@ -24,6 +24,9 @@ import java.util.stream.Stream;
  *
  * <p>It cannot follow every script, so it reports each line that mentions an MCA setting which it could not trace to a
  * launch.
+ *
+ * <p>{@code colltune check} reads a user's script with it, and then checks the settings of each launch. It also reads
+ * single launch commands, through {@link LaunchLine#parse}, for {@code explain}, {@code doctor} and {@code compare}.
  */
 public final class JobScriptReader {
     private static final int MAX_COMMANDS = 1_000_000;
@@ -33,12 +36,23 @@ public final class JobScriptReader {
     private static final Pattern MENTION = Pattern.compile(
             "(?<![\\w${])((\\w+ENV_)?OMPI_MCA_|coll_(tuned|han|libnbc)_)|(?<![\\w-])--?(g|o|go)?mca\\b");
 
+    /**
+     * Matches a sign of a script or a module: a first line with #! or #%, a scheduler's directive, an exported MCA
+     * variable, setenv, or a launcher with an option or a program after it.
+     */
     private static final Pattern SCRIPT_SYNTAX = Pattern.compile(
             "\\A#[!%]|^#(SBATCH|PBS)|^[ \\t]*+(export[ \\t]++OMPI_MCA_|setenv\\b)|^[^#\\n]{0,200}(?<![\\w-])("
                     + LaunchLine.LAUNCHERS + ")(\\.\\w+)?[ \\t]++[-\\\\./$]",
             Pattern.MULTILINE);
+
+    /** Matches a word that holds a whole launch, such as "--wrap=mpirun ./app". Group 1 is the shell text. */
     private static final Pattern HOLDS_A_LAUNCH =
             Pattern.compile("(?s)(?:--wrap=)?(.*(?<![\\w-])(?:" + LaunchLine.LAUNCHERS + ")\\s.*)");
+
+    /**
+     * Matches an Lmod call such as {@code setenv("NAME", "value")}. Group 1 is the name. The value is group 2 if it is
+     * a string, group 3 if it is a number, and in neither if Lua computes it.
+     */
     private static final Pattern LUA_CALL = Pattern.compile(
             "\\s*(?:setenv|pushenv)\\s*\\(\\s*[\"'](\\w+)[\"']\\s*,\\s*(?:[\"']([^\"']*)[\"']|(\\d+)|.+)\\s*\\)\\s*");
 
@@ -66,6 +80,8 @@ public final class JobScriptReader {
     private final Map<String, List<Command>> functions = new LinkedHashMap<>();
     private final Set<String> called = new HashSet<>();
     private final List<LaunchLine> launches = new ArrayList<>();
+
+    /** The commands that mention an MCA setting. Those that reach no launch are reported as unread. */
     private final Set<Command> mentions = new HashSet<>();
 
     /**
@@ -182,6 +198,10 @@ public final class JobScriptReader {
         }
     }
 
+    /**
+     * Follows one command: into a function's body, into the text that it hands to another shell, or else into the
+     * simulated shell, which may find a launch in it.
+     */
     private void run(Command given, int depth) {
         String name = given.words().getFirst();
         // A second shell splits the text that it is given into words, even if the first shell had it in quotes.
@@ -257,6 +277,7 @@ public final class JobScriptReader {
 
     private Script script() {
         if (launches.isEmpty()) {
+            // In a script without a launch, such as a module, the exported settings count as followed.
             shell.reach();
         }
         List<Finding> findings = new ArrayList<>(shell.idle());

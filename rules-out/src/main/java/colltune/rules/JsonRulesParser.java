@@ -29,7 +29,13 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Parses a coll/tuned rules file in the JSON format as Open MPI 6 does, and reports each fault. */
+/**
+ * Parses a coll/tuned rules file in the JSON format as Open MPI 6 does, and reports each fault.
+ *
+ * <p>Every JSON rules file for Open MPI 6 is read here, through {@link RulesFile#parse}: a user's file for
+ * {@code check}, {@code explain} or {@code export}, the cluster's existing rules before a run, and colltune's stored
+ * sets.
+ */
 final class JsonRulesParser {
     private static final JsonFactory JSON =
             JsonFactory.builder().enable(JsonReadFeature.ALLOW_TRAILING_COMMA).build();
@@ -37,6 +43,8 @@ final class JsonRulesParser {
             Set.of("comm_size_min", "comm_size_max", "comm_rank_distribution", "rules");
     private static final Set<String> RULE_KEYS =
             Set.of("msg_size_min", "msg_size_max", "alg", "faninout", "seg_size", "reqs");
+
+    /** The collectives that the file may name, although tuned does not implement them. */
     private static final Pattern NOT_IN_TUNED =
             Pattern.compile("alltoallw|gatherv|scatterv|neighbor_(allgatherv?|alltoall[vw]?)");
 

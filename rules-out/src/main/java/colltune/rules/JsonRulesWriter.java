@@ -22,7 +22,13 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Writes tables as a JSON rules file, for Open MPI 6. */
+/**
+ * Writes {@link RuleTable}s as a coll/tuned rules file in the JSON format of Open MPI 6. The text becomes a set's
+ * tuned.rules, both for colltune's launches and for users' jobs, or the output of {@code colltune export}.
+ *
+ * <p>A JSON block can be limited to a "distribution": to communicators within one host (single-node), or with one rank
+ * a host (one-per-node).
+ */
 public final class JsonRulesWriter {
     private JsonRulesWriter() {}
 

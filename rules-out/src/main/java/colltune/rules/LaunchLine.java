@@ -19,6 +19,10 @@ import java.util.stream.Stream;
  * A command that starts an MPI job, such as {@code mpirun -np 8 --mca coll ^han ./app}, parsed from a script, a log or
  * the user's input. It is never run.
  *
+ * <p>{@code check} judges the settings and options of each launch in a script, and {@code explain} and {@code doctor}
+ * those of a command that the user gives. {@code import} learns from a log's launch how a benchmark was run.
+ * {@code compare} looks in a running job's launcher for settings that would spoil the comparison.
+ *
  * @param options the launcher's options, by their names without dashes. An option without a value maps to the empty
  *     string
  * @param laterParts the part of the command after each {@code :}, which starts further ranks of the same job
@@ -42,19 +46,30 @@ public record LaunchLine(
         int line) {
     static final String LAUNCHERS = "mpirun|mpiexec|orterun|prterun|srun|jsrun|aprun|ibrun";
 
+    /** Matches --mca and its relatives, such as -gmca and --prtemca. Each takes a name and a value. */
     private static final Pattern MCA = Pattern.compile("--?(g|o|go|prte|pmix|gpmix)?mca");
+
+    /** Matches an option and its value in one word: --map-by=node in groups 1 and 2, or -np8 in groups 3 and 4. */
     private static final Pattern ATTACHED = Pattern.compile("(?s)--?([\\w-]+)=(.*)|-([nNca]|np)(\\d+)");
-    /** A value in srun's list may hold commas, as in {@code UCX_TLS=rc,sm,PATH}. */
+
+    /**
+     * Matches the commas between the variables of srun's --export. A value may hold commas too: in
+     * {@code UCX_TLS=rc,sm,PATH}, only the comma before PATH matches.
+     */
     private static final Pattern NEXT_VARIABLE = Pattern.compile(",(?=\\w+=|[A-Z]\\w*(,|$))");
 
     /** The options of srun and other launchers that take no value. {@link MpirunOptions} has those of mpirun. */
     private static final Pattern TAKES_NOTHING = Pattern.compile(
             "no-oversubscribe|v+|l|label|u|unbuffered|exclusive|exact|overlap|overcommit|pty|K|kill-on-bad-exit|genvall");
 
+    /** The options of srun and other launchers that take a value. */
     private static final Pattern TAKES_ONE = Pattern.compile(
             "[a-zA-Z]|ppn|hosts|cpus-per-\\w+|error|nodes|ntasks[\\w-]*|export|mpi|cpu[-_]bind|distribution|partition|nodelist|time");
 
+    /** Matches a word that cannot be the program: it starts with a dash, or is an assignment. */
     private static final Pattern OPTION = Pattern.compile("(?s)(-|[\\w,]+=).*");
+
+    /** The options that only a launcher takes, so that they are a mistake among the program's arguments. */
     private static final Pattern OWN_OPTION = Pattern.compile(MCA + "|--(tune|map-by|bind-to)");
 
     /** Parses a command whose first word is the launcher. {@code exported} is the launcher's own environment. */
@@ -206,6 +221,7 @@ public record LaunchLine(
                                         .matches()));
     }
 
+    /** Reports the launcher's options that stand after the program, as in {@code mpirun ./app --mca coll ^han}. */
     private static List<Finding> misplaced(String program, List<String> arguments, int line) {
         List<Finding> findings = new ArrayList<>();
         for (int i = 0; i < arguments.size(); i++) {
@@ -227,6 +243,7 @@ public record LaunchLine(
         return findings;
     }
 
+    /** Cuts a parameter's name at the first character that no name has, since the rest may be a password. */
     private static String shownName(String name) {
         return name.replaceFirst("(?s)\\W.*", "");
     }

@@ -23,11 +23,17 @@ import java.util.stream.Stream;
 /**
  * The full check of a job's MCA settings: whether they take effect, whether they are safe, and whether the rules files
  * that they name are sound. {@link McaEffect} is the part that opens no file.
+ *
+ * <p>{@code colltune check} runs it on a parameter file or on each launch of a script, and {@code doctor} on the
+ * settings of the user's job. An error among the findings fails the command.
  */
 public final class McaCheck {
     private final McaSettings settings;
     private final Version target;
+
+    /** The conditions that the job is promised to meet. An algorithm that needs only these counts as safe. */
     private final Set<Assumption> assumed;
+
     private final List<Finding> findings = new ArrayList<>();
 
     private McaCheck(McaSettings settings, Version target, Set<Assumption> assumed) {
@@ -83,6 +89,7 @@ public final class McaCheck {
         Collective.NON_BLOCKING.stream()
                 .filter(each -> McaEffect.forced(settings, target, each).isPresent())
                 .forEach(collective -> check.forced(collective, false));
+        // With this switch off, libnbc may pick Ibcast's algorithm 3, chain, although nothing forces it.
         settings.get("coll_libnbc_ibcast_skip_dt_decision")
                 .filter(setting -> !setting.isUnexpanded() && !Mca.isTrue(setting.value()))
                 .ifPresent(setting -> Safety.ofAlgorithm(target, Collective.IBCAST, Choice.of(3), assumed)
@@ -156,6 +163,10 @@ public final class McaCheck {
         }
     }
 
+    /**
+     * Checks that a forced algorithm is safe. If the rules file also has rules for the collective ({@code ruled}), it
+     * reports which of the two wins.
+     */
     private void forced(Collective collective, boolean ruled) {
         Setting setting = settings.get(Mca.forcedAlgorithm(collective)).orElseThrow();
         int line = setting.line();

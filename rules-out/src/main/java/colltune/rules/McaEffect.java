@@ -15,12 +15,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Finds the MCA settings that do nothing or that stop a job. Unlike {@link McaCheck} it opens no file, so it can also
- * check a job from another machine.
+ * Finds the MCA settings that do nothing or that stop a job, such as a forced algorithm without
+ * coll_tuned_use_dynamic_rules. Unlike {@link McaCheck} it opens no file, so it can also check a job from another
+ * machine.
+ *
+ * <p>Its findings are part of {@code check} and {@code doctor}, and become notes in {@code explain} and {@code import}.
+ * Tuning and the other commands also use {@link #named} to read the value of a variable that forces an algorithm.
  */
 public final class McaEffect {
+    /** Matches the variable for a parameter of a forced algorithm. Group 1 is the collective. */
     private static final Pattern FORCED_PARAMETER =
             Pattern.compile("coll_tuned_(\\w+)_algorithm_(segmentsize|tree_fanout|chain_fanout|max_requests)");
+
+    /** Matches the thresholds that tuned's built-in table reads only before Open MPI 4.1. */
     private static final Pattern OLD_THRESHOLD =
             Pattern.compile("coll_tuned_(alltoall|scatter)_((small|intermediate|large)_msg|min_procs)");
 

@@ -15,15 +15,27 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * A parsed MCA parameter file, as given to {@code mpirun --tune} or installed for a site or a user.
+ * A parsed MCA parameter file, as given to {@code mpirun --tune} or installed for a whole cluster or a user. It holds
+ * the file's settings, and the faults of its syntax.
+ *
+ * <p>{@code colltune check} reports the faults. {@code compare} takes a setup's parameters from such a file, and
+ * colltune reads the mca-params.conf and guard.conf of its stored sets with the same parser.
  *
  * @param strict whether the file was checked against the stricter parser of {@code mpirun --tune} in Open MPI 5
  */
 public record McaFile(boolean strict, List<Setting> settings, List<Finding> findings) {
+    /** Matches a line {@code name = value}. The groups are the name, the = with its blanks, and the value. */
     private static final Pattern ASSIGNMENT =
             Pattern.compile("[ \\t]*+([\\w.-]++)([ \\t]*+=[ \\t]*+)(.*)", Pattern.DOTALL);
+
+    /** Matches {@code --mca name value}. The groups are the dashes, the name, and the value with any quotes. */
     private static final Pattern OPTION =
             Pattern.compile("(?<![^ \\t])(--?)mca[ \\t]++(\\w++)[ \\t]++(\"[^\"]*+\"|'[^']*+'|\\S++)");
+
+    /**
+     * Matches a line that is meant to set a parameter, even in a wrong syntax such as "export A=1" or "btl tcp". A
+     * UTF-8 byte-order mark may come first.
+     */
     private static final Pattern LOOKS_LIKE = Pattern.compile(
             "^(\u00ef\u00bb\u00bf)?[ \\t]*+((export )?[A-Za-z]\\w*+[ \\t]*+=|--?mca[ \\t]|-x[ \\t]|(coll|btl|pml)\\w*+[ \\t]++\\S++\\r?$)",
             Pattern.MULTILINE);

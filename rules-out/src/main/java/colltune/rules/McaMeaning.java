@@ -14,7 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * One MCA setting of a job, with an explanation in words that is shown to the user.
+ * One MCA setting of a job, with an explanation in words, such as "coll/tuned reads its rules from this file".
+ * {@code colltune check} lists these for a script or a parameter file, beside its findings. An explanation never makes
+ * the check fail.
  *
  * @param judged false if the setting depends on a shell variable whose value is not known
  */

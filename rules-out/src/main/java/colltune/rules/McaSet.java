@@ -15,6 +15,10 @@ import java.util.stream.Stream;
 /**
  * An immutable group of MCA parameters, which can be written as mpirun's arguments, as environment variables or as a
  * parameter file. Values always stay text. {@link McaSettings} is the counterpart for settings that a user wrote.
+ *
+ * <p>All commands pass parameters around in this form: those that load a set, force an algorithm or select a transport,
+ * for colltune's launches and for users' jobs. A malformed name, or a value with a control character, causes a
+ * {@link RulesException}.
  */
 public record McaSet(Map<String, String> values) {
     public static final McaSet EMPTY = new McaSet(Map.of());

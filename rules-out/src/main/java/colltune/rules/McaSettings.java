@@ -13,6 +13,9 @@ import java.util.stream.Stream;
 /**
  * The MCA settings that a job gets from a file, the environment or its launch line. Unlike an {@link McaSet}, each
  * setting keeps its line number for findings, and its value may hold a shell variable that is not known.
+ *
+ * <p>This is the form in which {@code check}, {@code doctor}, {@code explain} and {@code import} examine the settings
+ * that a user wrote.
  */
 public final class McaSettings {
     private final Map<String, Setting> byName = new LinkedHashMap<>();

@@ -7,8 +7,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * The options that mpirun takes in Open MPI 4 and 5, copied from the tables in its source. {@link LaunchLine} parses
- * and checks commands with them. In the lists below, a name that ends in = takes a value.
+ * The options that mpirun takes in Open MPI 4 and 5, copied from the tables in its source. In the lists below, a name
+ * that ends in = takes a value.
+ *
+ * <p>{@link LaunchLine} needs them to tell where the options end and the program starts, in a script, a log or a
+ * command that the user gives. They also let a check report an option at which the user's mpirun would stop. colltune
+ * does not build its launches from them.
  */
 final class MpirunOptions {
     private static final String OF_BOTH = """

@@ -5,7 +5,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** Helps to check a file that a setting names, such as a rules file. Faults are reported on the setting's line. */
+/**
+ * Helps to check the file that a setting names: a rules file of tuned or han, or a {@code --tune} file. It serves the
+ * check of a job's settings, as in {@code colltune check} and {@code doctor}. The findings there refer to the lines of
+ * the user's script or parameter file, so the named file's faults are reported on the setting's line.
+ */
 final class NamedFile {
     private NamedFile() {}
 

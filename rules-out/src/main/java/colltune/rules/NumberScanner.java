@@ -5,7 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the numbers of a classic rules file for {@link ClassicParser}, in the way that Open MPI does: it tries
- * {@code fscanf("%li")}, and skips one byte whenever that fails.
+ * {@code fscanf("%li")}, and skips one byte whenever that fails. Words and punctuation are therefore ignored, and only
+ * # starts a comment. The scanner returns what Open MPI would get, and adds a finding where the author must have meant
+ * something else.
  */
 final class NumberScanner {
     private static final String HEADER = "rule-file-version-";
@@ -18,7 +20,11 @@ final class NumberScanner {
     private int position;
     private int line = 1;
     private int lastNumberLine;
+
+    /** The last line with a report of a misread number. A line gets only one such report. */
     private int lastMisreadLine;
+
+    /** The last line that was examined for a false comment. A line is examined only once. */
     private int lastSkippedLine;
 
     NumberScanner(String text, List<Finding> findings) {
@@ -114,6 +120,10 @@ final class NumberScanner {
         }
     }
 
+    /**
+     * Skips one character, or a whole comment. It reports a false comment such as "// for 8 ranks", whose digits Open
+     * MPI reads as data.
+     */
     private void skip() {
         char skipped = peek();
         position++;

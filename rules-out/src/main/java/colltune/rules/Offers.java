@@ -17,6 +17,9 @@ import java.util.TreeSet;
  * All sets of a run or a release, and which jobs get each set. It makes the files that deploy them: each set's rules
  * and parameters, and the scripts that choose a set for a job.
  *
+ * <p>The files are made when a run writes its result, and when a site's release is written. This class only makes their
+ * text, and writes nothing.
+ *
  * @param sets the sets by subfolder, such as ppn-8. The top-level set has the empty name
  */
 public record Offers(Origin origin, SortedMap<String, Offer> sets) {
@@ -72,6 +75,11 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
         return files;
     }
 
+    /**
+     * The files in the folder of one set, by name. A guarded set gets the parameter file of the set that its jobs start
+     * with, which is safe without the guard. Only the scripts of the top-level set and of guarded/ ask the sites for
+     * other hardware.
+     */
     private Map<String, String> files(Path top, String name, Optional<Path> partitions) {
         Path place = top.resolve(name);
         boolean released = partitions.isPresent();
@@ -121,6 +129,10 @@ public record Offers(Origin origin, SortedMap<String, Offer> sets) {
         return offer(name).set;
     }
 
+    /**
+     * The parameters that the scripts export for a set. For a guarded set, they load the set that is safe without the
+     * guard, and name the guard's library.
+     */
     private McaSet environment(Path top, String name, boolean released) {
         return guard(top, name, released)
                 .map(guard -> guard.loading(environment(top, Guard.fallback(name, sets.keySet()), released)))

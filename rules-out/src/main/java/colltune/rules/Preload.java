@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * mpirun takes that variable to other hosts only when told to, and Open MPI 4.1 aborts if a job uses both ways to tell
  * it. So mpirun gets an "agent": a script beside the library, which sets LD_PRELOAD and starts each rank. preload.sh
  * does the same for a user's shell.
+ *
+ * <p>The library is either the guard, or the recorder with which colltune profiles a user's job.
  */
 public record Preload(Path library) {
     public static final String VARIABLE = "LD_PRELOAD";

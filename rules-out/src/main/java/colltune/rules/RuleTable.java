@@ -23,11 +23,16 @@ import java.util.stream.Stream;
 
 /**
  * The rules of a set, independent of any file format. The parsers and the tuner make such tables, and the writers turn
- * them into files.
+ * them into files. In between, the search, the judge and a night propose, look up, merge and withdraw rules as tables.
+ * A table never changes; each change returns a new table.
  *
- * <p>Each collective maps rank counts to a "block", and a block maps sizes to the choice of an algorithm. The sizes are
- * "lookup sizes", the numbers that Open MPI compares with a rule ({@link Call#lookupSize}), which for some collectives
- * are not the bytes of one rank. A table has up to three lists of blocks, which {@link Owner} names.
+ * <p>Each collective maps rank counts to a "block", and a block maps sizes to the choice of an algorithm. Both maps are
+ * {@link Steps}, which give one value to a whole range of keys. The sizes are "lookup sizes", the numbers that Open MPI
+ * compares with a rule ({@link Call#lookupSize}). With 1 KiB a rank on 8 ranks, tuned looks up 1024 for Allreduce but
+ * 8192 for Allgather.
+ *
+ * <p>A table has up to three lists of blocks, which {@link Owner} names: tuned's list, tuned's list for one host, and
+ * han's list.
  *
  * @param collectives the blocks for the calls that tuned gets. A non-blocking collective has one choice for all sizes
  *     and rank counts
@@ -219,6 +224,9 @@ public record RuleTable(
         return new RuleTable(tuned, oneHost, han);
     }
 
+    /**
+     * Combines this table's choices with those of {@code other}, for the collectives that {@code other} has rules for.
+     */
     private RuleTable zip(RuleTable other, BiFunction<Choice, Choice, Choice> combine) {
         return withBlocks(
                 other.steered(),

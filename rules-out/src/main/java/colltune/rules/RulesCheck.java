@@ -22,13 +22,21 @@ import java.util.Set;
 /**
  * Checks what the rules of a parsed coll/tuned file will do to real programs. It finds algorithms that are unknown or
  * break legal calls, rules and parameters that have no effect, and blocks that cover more rank counts than intended.
+ *
+ * <p>{@code colltune check} prints all findings, and fails on an error. {@code doctor} and a run check the cluster's
+ * existing rules with it, and {@code export} the rules that it converts. A run and {@code export} only warn of the
+ * errors.
  */
 public final class RulesCheck {
+    /** The most chains that Open MPI builds for a chain algorithm, whatever fan-out a rule gives. */
     private static final int MAX_CHAINS = 32;
 
     private final RulesFile file;
     private final Version target;
+
+    /** The conditions that jobs are promised to meet. An algorithm that needs only these counts as safe. */
     private final Set<Assumption> assumed;
+
     private final List<Finding> findings;
 
     private RulesCheck(RulesFile file, Version target, Set<Assumption> assumed) {
@@ -90,6 +98,11 @@ public final class RulesCheck {
         }
     }
 
+    /**
+     * Reports a classic block that covers other rank counts than its author probably meant. A lone block for 16 ranks,
+     * for example, also covers 2 ranks and 1000. The warning comes if a block starts below its declared rank count, or
+     * reaches twice that count. Open MPI 6 shifts the blocks, which is an error.
+     */
     private void checkCoveredRankCounts(Collective collective, Block block, long first) {
         String covers = "the " + collective + " block for " + block.declared() + " ranks covers ";
         if (target.shiftsClassicBlocks() && block.to() != Steps.END) {

@@ -23,6 +23,10 @@ import java.util.regex.Pattern;
  * ranges of rank counts, each with rules for ranges of sizes. The first block and the first rule that match a call win.
  * Unlike a {@link RuleTable}, it keeps the file's lines and faults.
  *
+ * <p>{@code check} reports the faults, {@code explain} names the line that selects an algorithm, and {@code export}
+ * converts the file. A run reads the cluster's existing rules this way, so that its sets can keep them. Stored sets are
+ * read back this way too.
+ *
  * @param dropped whether Open MPI ignores the whole file, in which case there are no blocks
  * @param findings the errors and warnings of the parser
  * @param ours whether colltune wrote the file, in which case each block covers the rank counts that it is meant to
@@ -32,6 +36,7 @@ public record RulesFile(
     /** The largest file that is read. It is generous, since real files have a few hundred rules. */
     public static final int MAX_BYTES = 4 << 20;
 
+    /** The most items that one list in a file may have, such as the rules of a block. */
     public static final int MAX_COUNT = 100_000;
 
     /** The syntax that the author used. */
@@ -116,6 +121,7 @@ public record RulesFile(
         return new RulesFile(Format.JSON, scanned.dropped, scanned.blocks, List.of(Finding.error(1, message)));
     }
 
+    /** Whether the text starts with an opening brace, after any UTF-8 byte-order mark and white space. */
     public static boolean isJson(String text) {
         return Pattern.compile("(\u00ef\u00bb\u00bf)?\\s*+\\{").matcher(text).lookingAt();
     }
@@ -131,6 +137,7 @@ public record RulesFile(
         return steps.build();
     }
 
+    /** The rules that a communicator of this distribution obeys, without their lines. */
     public RuleTable table(Distribution distribution) {
         Map<Collective, Steps<Steps<Choice>>> table = new HashMap<>();
         for (Collective collective : blocks.keySet()) {

@@ -19,6 +19,9 @@ import java.util.function.Function;
  * algorithms never do, and some algorithms there break legal calls. han's rules cannot tell layouts apart, so the steps
  * must be safe for every number of leaders and of ranks on a host, measured or not.
  *
+ * <p>The rules are added whenever a set's files are made, and while {@code simple} is forced in a launch. They are
+ * chosen for safety, not for speed. The search and the summary also ask at which sizes a step goes to coll/basic.
+ *
  * @param tuned rules for the small Allreduce calls for which the built-in table names a ring. With elements of four
  *     bytes or more, tuned falls back to another algorithm there. The rules name that algorithm, so that narrower
  *     elements do not reach the ring either
@@ -35,7 +38,10 @@ public record SafeSteps(RuleTable tuned, HanRules han) {
     /** The steps are kept safe up to this many ranks where a rule has no last rank count. */
     private static final long MAX_RANKS = 1 << 16;
 
-    /** The sizes at which a step like this call goes to coll/basic, unless tuned has a rule for it. */
+    /**
+     * Takes the call as one of han's steps, and returns the sizes at which the step goes to coll/basic unless tuned has
+     * a rule for it.
+     */
     public static Steps<Boolean> substituted(Call call) {
         return WATCHED.contains(call.collective())
                 ? HanChoices.unsafeInTable(call).with(0, ringFallbackLimit(call), false)

@@ -11,6 +11,9 @@ import java.util.List;
 /**
  * The files through which a job gets its set: a script to source, two kinds of module, and a Slurm task prolog. Each
  * embeds the whole {@link Chooser} program, so it works wherever it is copied.
+ *
+ * <p>All four are written into the folder of each set of a run or a release, and {@code colltune export} can make each
+ * of them.
  */
 public enum Script {
     SHELL(Deployment.SCRIPT),
@@ -64,6 +67,7 @@ public enum Script {
         return "[" + level + "[" + text + "]" + level + "]";
     }
 
+    /** The text of a template or a shell file among this package's resources. */
     static String resource(String name) {
         try (InputStream in = requireNonNull(Script.class.getResourceAsStream(name))) {
             return new String(in.readAllBytes(), UTF_8);

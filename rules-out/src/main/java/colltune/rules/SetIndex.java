@@ -20,6 +20,10 @@ import java.util.regex.Pattern;
  * The contents of sets.json, which lists the sets that one folder's scripts choose among. With it the scripts can be
  * made again, for example after the folder has moved.
  *
+ * <p>The file is written into the folder of each set of a run or a release. Commands that read stored sets, such as
+ * {@code export}, {@code fit} and {@code nightly}, learn from it where the sets were measured and which jobs they fit.
+ * Jobs never read it. The static methods define the names of the sets' subfolders, such as commutative/ppn-8.
+ *
  * @param released whether the folder belongs to a site's release
  * @param partitions the folder that holds the sites for other hardware, relative to this folder; empty if the scripts
  *     ask no other site

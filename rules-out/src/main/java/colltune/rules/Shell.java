@@ -6,8 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Quotes words for a POSIX shell, and splits a command line into words. */
+/**
+ * Quotes words for a POSIX shell, and splits a command line into words. Quoting serves the scripts that colltune
+ * writes, and the commands that it prints for a user to paste. Splitting serves options that hold several words, such
+ * as {@code --launcher-args}. Users' scripts are read by {@link ShellLexer} instead.
+ */
 public final class Shell {
+    /** Matches a word that needs no quotes. */
     private static final Pattern PLAIN = Pattern.compile("[A-Za-z0-9_@%+=:,./-]+");
 
     private Shell() {}

@@ -10,6 +10,10 @@ import java.util.regex.Pattern;
  * Cuts sh, csh or Tcl text into simple commands, for {@link ShellReader} and {@link JobScriptReader}. It removes quotes
  * and redirections, and expands nothing. A command substitution is listed before the command that holds it, and leaves
  * the placeholder {@code $(...)} in that command.
+ *
+ * <p>The text is a job script or a module for {@code colltune check}, a line of a benchmark log for {@code import}, or
+ * a launch command for {@code explain}, {@code doctor} or {@code compare}. The commands are never run; they are only
+ * searched for launches and MCA settings.
  */
 final class ShellLexer {
     /** What a piece of the text is. */
@@ -50,7 +54,11 @@ final class ShellLexer {
     private final List<String> words = new ArrayList<>();
     private int at;
     private int line;
+
+    /** The line on which the current command starts. */
     private int firstLine;
+
+    /** Whether the current command's output goes into a file or a pipe. */
     private boolean writes;
 
     /** The here-document that begins on the next line, if any: its end word, and whether a shell will run its text. */
@@ -198,6 +206,7 @@ final class ShellLexer {
         }
     }
 
+    /** Consumes a redirection and its target. It notes whether the command writes a file or starts a here-document. */
     private void redirection() {
         int start = at;
         while (at < text.length() && "<>&!".indexOf(text.charAt(at)) >= 0) {

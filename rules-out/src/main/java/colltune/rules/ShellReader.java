@@ -26,19 +26,30 @@ import java.util.stream.IntStream;
  * or environment. {@link JobScriptReader} reports the commands that mention a setting and reached no launch.
  */
 public final class ShellReader {
+    /** The most characters to which a command is followed, so that a huge or endless command stays cheap. */
     static final int MAX_COMMAND = 1 << 16;
 
     private static final int MAX_VARIABLES = 2000;
+
+    /** The variables that hold a function's arguments. */
     private static final Set<String> ARGUMENTS = Set.of("@", "*", "1", "2", "3", "4", "5", "6", "7", "8", "9");
 
     /** Matches a launcher's name or path. In a log, a prompt may come directly before it, as in "$mpirun". */
     private static final Pattern LAUNCHER =
             Pattern.compile("(?:[^=/]*[$>#%])?((?:[^=]*/)?(?:" + LaunchLine.LAUNCHERS + ")(?:\\.\\w+)?)");
 
+    /** Matches a line of a log that may assign a variable or hold a launch. Other lines are not parsed. */
     private static final Pattern MAY_MATTER = Pattern.compile("[=$]|export|setenv|unset|" + LaunchLine.LAUNCHERS);
+
+    /** Matches one word that holds a whole launch, as a log prints it in quotes: "mpirun -np 4 ./app". */
     private static final Pattern QUOTED_LAUNCH = Pattern.compile("(?s)(?!\\w+=)\\S*(" + LaunchLine.LAUNCHERS + ") -.*");
+
     private static final Pattern ASSIGNMENT = Pattern.compile("(?s)([A-Za-z_]\\w*)(\\+?)=(.*)");
+
+    /** Matches a use of a variable: $NAME, ${NAME} or ${NAME[@]}. The name is group 1 with braces, and 2 without. */
     static final Pattern REFERENCE = Pattern.compile("\\$(?:\\{(\\w+|[@*])(?:\\[[@*]])?}|(\\w+|[@*]))");
+
+    /** Matches a word that a log may show before a command: the + of a trace, a prompt, or a keyword. */
     private static final Pattern PROMPT = Pattern.compile("\\++|\\S*[$%>]|then|do|else");
 
     /** The commands that only print or search for their arguments, and so set and launch nothing. */
@@ -59,6 +70,7 @@ public final class ShellReader {
     /** The variables that get their earlier values back when the current function returns. */
     private Set<String> locals = new HashSet<>();
 
+    /** Whether {@code set -a} is in effect, which exports every variable that is assigned. */
     private boolean exportsAll;
 
     /** The assignments whose value has been read, as in {@code $NAME}. */
@@ -318,6 +330,7 @@ public final class ShellReader {
         }
     }
 
+    /** Turns the {@link #traced} assignments into ordinary variables, because no launch followed them. */
     private void keepTraced() {
         traced.values().forEach(variable -> assign(variable, Set.of()));
         traced.clear();

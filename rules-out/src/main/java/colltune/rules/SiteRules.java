@@ -17,8 +17,13 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The rules and forced algorithms that a site's jobs run without colltune. Open MPI reads only one rules file for each
- * component, so a {@link Deployment} must repeat the site's rules that it does not replace.
+ * The rules and forced algorithms that a cluster's jobs run without colltune. Open MPI reads only one rules file for
+ * each component, so a {@link Deployment} must repeat the site's rules that it does not replace. Here "the site" means
+ * the cluster's configuration, and not the folder of {@code nightly}.
+ *
+ * <p>A run reads these rules before it measures, and they are part of the default that new rules must beat. The record
+ * also holds any other pair of rules files, such as a stored set or the files of {@code check --live}, to turn them
+ * into one table.
  *
  * @param han the rules of han's file, and wherever the file has no rule, the components that han's module variables
  *     name

@@ -14,10 +14,17 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The names of the MCA variables of coll/tuned and coll/libnbc. It finds misspelt names and suggests the right one. */
+/**
+ * The names of the MCA variables of coll/tuned and coll/libnbc. It finds misspelt names, which Open MPI ignores in
+ * silence, and suggests the right one. The result is a warning wherever a job's settings are checked: in {@code check},
+ * {@code doctor}, {@code explain} and {@code import}.
+ */
 final class TunedNames {
     private static final int MAX_NAME_LENGTH = 80;
+
+    /** Matches a name that is shaped like the variable that forces an algorithm. Group 1 is the collective. */
     private static final Pattern FORCING = Pattern.compile("coll_(?:tuned|libnbc)_([a-z_]+)_algorithm");
+
     private static final List<String> ALL = names();
     /**
      * Maps each valid name, and each form of it with one letter removed, to the valid name. A misspelt name is looked
