@@ -11,7 +11,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** One call of a collective: the options that {@code explain} and {@code investigate} share. */
+/**
+ * The options with which {@code explain} and {@code investigate} name the call in question: its collective, rank count,
+ * layout, message size and datatype. Without {@code --size}, the question is about all message sizes. A {@code ranks}
+ * or {@code ppn} of 0 means that the option was not given.
+ */
 final class CallOptions {
     @Option(names = "--ranks", paramLabel = "N", order = 1, description = "The size of the communicator.")
     int ranks;

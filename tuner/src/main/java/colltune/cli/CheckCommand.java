@@ -45,8 +45,12 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * {@code colltune check}: finds mistakes in a rules file, an MCA parameter file or a job script. With {@code --live},
- * it also shows that Open MPI obeys the rules, and times them.
+ * {@code colltune check}: finds mistakes in a rules file, an MCA parameter file or a job script, such as one that a
+ * user wrote by hand. It tells the kind of file from its name and text, prints the findings, and exits with 1 if any
+ * finding is an error. It changes no file.
+ *
+ * <p>Only {@code --live} starts ranks, and only if the file has no error. It then shows that Open MPI obeys the rules,
+ * and times them against the default. That is also how the rules from {@code fit} get verified.
  */
 @Command(
         name = "check",
@@ -108,6 +112,7 @@ final class CheckCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
+    /** A rule as {@code --live} timed it: its mean speed-up with the 90% interval, and its lowest speed-up. */
     private record Timed(String rule, double speedup, double speedupLow, double speedupHigh, double worst) {}
 
     /**
@@ -131,6 +136,7 @@ final class CheckCommand extends Subcommand {
         Version version = target.or(mpi.prefix, console);
         Set<Assumption> assumptions = Set.copyOf(assumed);
         List<Finding> findings = new ArrayList<>();
+        // The MCA parameters with which --live loads the rules. They depend on the kind of file.
         Supplier<McaSet> loading = () -> McaSet.loading(file);
         Optional<Guard> guard = file.endsWith(Deployment.PARAMETERS)
                 ? Guard.in(file.toAbsolutePath().resolveSibling(""))
@@ -211,6 +217,7 @@ final class CheckCommand extends Subcommand {
         }
     }
 
+    /** Hides a secret value. The name is cut at its first "=" or blank, since a mistyped name may hold the value. */
     private static McaMeaning withoutSecrets(McaMeaning setting) {
         String name = setting.name().replaceFirst("(?s)[=\\s].*", "");
         return new McaMeaning(

@@ -42,8 +42,13 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /**
- * {@code colltune compare}: says whether B is faster than A. It times collectives or a user's job under two setups, or
- * compares two files of times through {@link FileSides}.
+ * {@code colltune compare}: says whether B is faster than A, and writes a folder with the report. The arguments select
+ * one of three comparisons. Two setups, such as the default and a run's set, are compared by timing collectives. Two
+ * setups and a command are compared by the wall time of that command. Two files of times are compared with no launch,
+ * through {@link FileSides}.
+ *
+ * <p>The verdict deploys nothing, and "slower" is no error. The exit code is 1 if a side hung, or if a collective
+ * crashed or gave a wrong result.
  */
 @Command(
         name = "compare",
@@ -54,6 +59,7 @@ import picocli.CommandLine.Spec;
         footer =
                 "%nExamples:%n  colltune compare /opt/openmpi-4.1 /opt/openmpi-5.0%n  colltune compare default run1 -- mpirun -np 8 pw.x -in silicon.in%n  colltune compare before.out after.out --ranks 64 --target 4.1.6,5.0.10")
 final class CompareCommand extends Subcommand {
+    /** The only options that apply when a user's command is timed. */
     private static final Set<String> JOB_OPTIONS = Set.of("--out", "--json", "--budget", "--config");
 
     @Spec

@@ -25,13 +25,24 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Turns {@code --config FILE.toml} into the options that it names. The command line wins over the file. */
+/**
+ * Turns {@code --config FILE.toml} into the options that the file names, before Picocli parses the command line. For
+ * example, {@code ranks = [4, 8]} becomes {@code --ranks=4,8}. This is done for every command that takes {@code
+ * --config}, and also for the command that {@code colltune job} is about to wrap in a script.
+ *
+ * <p>An option on the command line replaces the file's key of the same name. The exceptions are {@code --mca} and
+ * {@code -x}, whose values from both places add up.
+ */
 final class ConfigFile {
     private static final String OPTION = "--config";
     private static final int MAX_BYTES = 1 << 20;
 
     private ConfigFile() {}
 
+    /**
+     * Returns the arguments with the file's options put in after the command's name. Keys that only other commands know
+     * are skipped.
+     */
     static List<String> expand(CommandLine commands, List<String> arguments) throws IOException {
         CommandLine command =
                 arguments.isEmpty() ? null : commands.getSubcommands().get(arguments.getFirst());
@@ -135,6 +146,10 @@ final class ConfigFile {
         }
     }
 
+    /**
+     * The command-line words for one key. A table {@code [mca]} gives {@code --mca NAME VALUE} for each entry, a true
+     * switch gives its bare name, and most arrays are joined with commas.
+     */
     private static List<String> options(Path file, String name, OptionSpec option, JsonNode value) {
         List<String> options = new ArrayList<>();
         if (name.equals("--mca") != value.isObject() && !name.equals("-x")) {

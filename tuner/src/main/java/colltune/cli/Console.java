@@ -7,11 +7,12 @@ import java.io.PrintWriter;
 import java.util.Map;
 
 /**
- * What a command gets from outside, so that tests can run it in process. Results go to {@code out}; progress and
- * messages to {@code err}.
+ * The output streams, environment variables and start time that every command works with. {@link Main} takes them from
+ * the process, and a test supplies others to run a command in process. Results go to {@code out}, so that they can be
+ * piped; progress and messages go to {@code err}.
  *
  * @param terminal whether {@code err} is a terminal
- * @param start the {@link System#nanoTime} at which the command began
+ * @param start the {@link System#nanoTime} at which the command began. Budgets count from then
  */
 public record Console(PrintWriter out, PrintWriter err, Map<String, String> environment, boolean terminal, long start) {
 

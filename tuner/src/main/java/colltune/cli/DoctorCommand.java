@@ -30,7 +30,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code colltune doctor}: shows the transports, binding and settings that jobs really get, and what is wrong. */
+/**
+ * {@code colltune doctor}: shows the transports, binding and settings that jobs really get, and what is wrong with
+ * them. A user runs it before tuning, or when MPI is slower than it should be. It launches a small job in the user's
+ * environment, prints the findings, and exits with 1 if any finding is an error. {@code --compare} examines a second
+ * installation too, and {@code --command} also checks a user's launch line, which is never run.
+ */
 @Command(
         name = "doctor",
         header = "Show the transports, binding and settings really in use, and what is wrong with them.",
@@ -96,6 +101,7 @@ final class DoctorCommand extends Subcommand {
         List<Diagnosis> diagnoses = new ArrayList<>();
         for (Machine machine : machines) {
             if (ranks != 0) {
+                // Throws if the ranks do not fit the hosts.
                 var _ = Layouts.of(machine.allocation(), List.of(), options).shapes(List.of(ranks));
             }
             Diagnosis diagnosis =
@@ -120,6 +126,10 @@ final class DoctorCommand extends Subcommand {
         return Finding.anyError(findings) ? Failure.CHECK : 0;
     }
 
+    /**
+     * The mistakes that show with no launch: in the MCA settings of the environment and the options, and in the user's
+     * launch line.
+     */
     private static List<Finding> settings(
             Installation installation, LaunchOptions options, Optional<LaunchLine> line, Console console)
             throws IOException {
@@ -152,6 +162,7 @@ final class DoctorCommand extends Subcommand {
                 + Texts.findings(findings) + "\n";
     }
 
+    /** Adds a row for each name to the table, with a column for each installation. */
     private static Table sideBySide(
             List<Diagnosis> diagnoses, Function<Diagnosis, Map<String, String>> rows, Table table) {
         diagnoses.stream()

@@ -33,7 +33,14 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code colltune explain}: says which algorithm Open MPI runs for one call, or at every size, and why. */
+/**
+ * {@code colltune explain}: says which algorithm Open MPI runs for one call, or at every message size, and why. The
+ * answer comes from colltune's model of Open MPI, given the installation's parameters, the user's environment and any
+ * launch line or rules file. It is only printed.
+ *
+ * <p>No rank starts unless {@code --live} asks to confirm the answer in a launch. The exit code is 1 if that launch
+ * does not confirm it.
+ */
 @Command(
         name = "explain",
         header = "Say which algorithm a call runs, and why.",
@@ -71,6 +78,7 @@ final class ExplainCommand extends Subcommand {
     @Mixin
     MpiOptions mpi = new MpiOptions();
 
+    /** The answer without {@code --size}: the algorithm for each range of message sizes. */
     private record WholeTable(String openMpi, List<Explanation.Range> table, List<String> notes) {}
 
     @Override

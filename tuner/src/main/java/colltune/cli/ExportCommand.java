@@ -11,7 +11,11 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code colltune export}: prints rules, or the parameters that load them, in another format. */
+/**
+ * {@code colltune export}: prints rules, or the parameters that load them, in another format. Users convert a rules
+ * file for another version of Open MPI with it, or get a set's shell script, module file or Slurm task prolog. The text
+ * goes to standard output; nothing is measured, and no file is changed.
+ */
 @Command(
         name = "export",
         header = "Print a run's rules, or a rules file, in another format.",

@@ -20,11 +20,14 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Reads the two files of times that {@code compare} is given in place of setups, and hands them to
- * {@link FileComparison}.
+ * Reads the two benchmark logs or tables of times that {@code compare} is given in place of setups, and hands them to
+ * {@link FileComparison} as sides A and B. It also settles what such files often leave open: the rank count and the
+ * version of Open MPI. No rank is started.
+ *
+ * @param targets the versions from {@code --target}: none, one for both files, or that of A and that of B
  */
 record FileSides(Path first, Path second, ImportOptions options, List<Version> targets, Console console) {
-    /** The rank count to assume if neither file states one. */
+    /** A placeholder for the rank count if neither file states one. The result then names no algorithms. */
     private static final int ANY_RANKS = 2;
 
     /** The rows of both files, and the importer's notes for the user. */

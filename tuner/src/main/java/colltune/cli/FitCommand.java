@@ -19,7 +19,12 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code colltune fit}: fits rules to times that were measured earlier, through {@link Refit}. It starts no ranks. */
+/**
+ * {@code colltune fit}: fits rules to times that were measured earlier, through {@link Refit}. The times come from run
+ * folders, or from CSV files such as {@code import} prints. The command writes a run folder with sets, as {@code tune}
+ * does. It starts no ranks, so the run is marked as not verified, and the summary advises {@code check --live} before
+ * the rules are deployed.
+ */
 @Command(
         name = "fit",
         header = "Fit rules to run folders or CSV files, with no MPI.",

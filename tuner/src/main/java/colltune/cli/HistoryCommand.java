@@ -14,7 +14,11 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** {@code colltune history}: lists a site's nights, withdrawals and rollbacks, and names its current release. */
+/**
+ * {@code colltune history}: lists a site's nights, withdrawals and rollbacks, and names its current release and any
+ * candidate. An administrator reads it to learn why the rules changed, or to find a release for {@code rollback --to}.
+ * It changes nothing. Damage to the site gives a warning, and the exit code stays 0.
+ */
 @Command(
         name = "history",
         header = "Show what changed at a site, when and why.",

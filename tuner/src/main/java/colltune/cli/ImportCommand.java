@@ -19,7 +19,11 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code colltune import}: prints benchmark logs and tables of times as the CSV that {@code fit} reads. */
+/**
+ * {@code colltune import}: prints benchmark logs and tables of times as the CSV that {@code fit} reads. So a site can
+ * get rules from OSU or IMB results that it already has. The CSV goes to standard output, and remarks on the files go
+ * to standard error. No MPI is needed.
+ */
 @Command(
         name = "import",
         header = "Turn OSU or IMB output, or a table of times, into CSV for fit.",

@@ -38,8 +38,13 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * {@code colltune investigate}: looks into a spike, a size or rank count at which a call is much slower than at its
- * neighbours. It works with live launches, or on files of times.
+ * {@code colltune investigate}: looks into a spike, a message size or rank count at which a call is much slower than at
+ * its neighbours. It serves an administrator who must answer a user's complaint, so it writes a folder with a report
+ * and a text to paste into the ticket.
+ *
+ * <p>Without files, it reproduces the spike in launches, names the cause and times a fix, but deploys nothing. With
+ * files of times it starts no ranks, and can name only a likely cause. The exit code is 0 whether or not there is a
+ * spike.
  */
 @Command(
         name = "investigate",
@@ -119,8 +124,10 @@ final class InvestigateCommand extends Subcommand {
         return 0;
     }
 
+    /** Investigates in launches. The files are rewritten as findings come in, so a stopped command leaves a report. */
     private Spike live(Console console) throws IOException {
-        // Results are checked by summing, which takes ints at least.
+        // The ranks check results by exact sums, which a char cannot hold. So the default is int, and the size is
+        // rounded down to whole elements, but to no fewer than one.
         Datatype type = options.type == null ? Datatype.INT : Values.measurable(options.type);
         long bytes = options.bytes() == 0 ? 0 : Math.max(1, options.bytes() / type.bytes()) * type.bytes();
         Machine machine = mpi.machine(console);

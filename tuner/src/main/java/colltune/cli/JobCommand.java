@@ -16,7 +16,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code colltune job}: wraps another colltune command in a Slurm or PBS script, and prints or submits the script. */
+/**
+ * {@code colltune job}: wraps another colltune command, such as {@code tune} or {@code nightly}, in a Slurm or PBS
+ * script, and prints or submits the script. It is meant for a login node or cron. It parses the wrapped command without
+ * running it, and works out from the command's options how many nodes and slots to ask for, and for how long. It does
+ * not wait for the job.
+ */
 @Command(
         name = "job",
         header = "Print a Slurm or PBS script that runs a colltune command, or submit it.",
@@ -124,6 +129,10 @@ final class JobCommand extends Subcommand {
         return 0;
     }
 
+    /**
+     * The further options for sbatch or qsub. Each row below holds Slurm's spelling, PBS's spelling and the value. A
+     * value may have only the characters of names and of Slurm's expressions, such as {@code (ib&skylake)|rome}.
+     */
     private List<String> directives() {
         boolean slurm = scheduler == JobScript.Scheduler.SLURM;
         if (!slurm && !(constraint + qos).isEmpty()) {
@@ -149,6 +158,10 @@ final class JobCommand extends Subcommand {
         return directives;
     }
 
+    /**
+     * The time limit if there is no --time. A budget gets a quarter more and a minute: 26 minutes for a budget of 20.
+     * Without a budget, {@code tune} and {@code nightly} go by their forecast, and other commands get an hour.
+     */
     private static Duration defaultTimeLimit(CommandLine.ParseResult parsed, int hosts, int slots) {
         Duration budget = parsed.<@Nullable Duration>matchedOptionValue("--budget", null);
         if (budget != null) {
@@ -180,6 +193,7 @@ final class JobCommand extends Subcommand {
         }
     }
 
+    /** The largest value of an option of the wrapped command, such as 8 for --ranks 4,8. It is 0 if not given. */
     private static int largest(CommandLine.ParseResult parsed, String option) {
         Object value = parsed.matchedOptionValue(option, (Object) 0);
         return (value instanceof List<?> several ? several.stream() : Stream.of(value))

@@ -40,7 +40,11 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The entry point: parses the command line, runs a {@link Subcommand}, and turns failures into exit codes. */
+/**
+ * The entry point of every {@code colltune} command. It adds the options from a {@code --config} file, parses the
+ * command line, runs a {@link Subcommand}, and turns any failure into a message and an exit code. If a {@code nightly}
+ * command is refused for its options, the reason also goes into the site's history, since nobody watches a night start.
+ */
 @Command(
         name = "colltune",
         mixinStandardHelpOptions = true,
@@ -156,6 +160,7 @@ public final class Main {
                 : code;
     }
 
+    /** The parser of all commands. {@code colltune job} also uses it, to check the command that it wraps. */
     static CommandLine commands(Console console) {
         return new CommandLine(new Main(console))
                 .setOut(console.out())
@@ -213,6 +218,10 @@ public final class Main {
         return failure.exitCode();
     }
 
+    /**
+     * Decides the exit code. A missing or forbidden file is bad input (2). Any other I/O error, or a bug in colltune,
+     * counts as a failure of the machine (3).
+     */
     private static Failure failure(Exception exception) {
         return switch (exception instanceof UncheckedIOException unchecked ? unchecked.getCause() : exception) {
             case Failure known -> known;

@@ -18,7 +18,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options of every command that can start ranks. */
+/**
+ * The options that say which Open MPI to use, on which hosts, and how to start ranks. They belong to the commands that
+ * make colltune's own launches: {@code tune}, {@code nightly}, {@code compare}, {@code investigate}, {@code doctor},
+ * and {@code check} and {@code explain} with {@code --live}. They become the {@link LaunchOptions} that hold for every
+ * launch of the command. Without launches, a command may still take the installation and the MCA parameters from here.
+ */
 final class MpiOptions {
     @Option(
             names = "--mpi",
@@ -98,6 +103,7 @@ final class MpiOptions {
             description = "A launch that makes no progress for this long has hung. Default: 60s.")
     Duration timeout = Duration.ofSeconds(60);
 
+    /** {@link ConfigFile} has read the file before these options are parsed. */
     @Option(
             names = "--config",
             paramLabel = "FILE.toml",
@@ -105,6 +111,10 @@ final class MpiOptions {
             description = "Read options from a file whose keys are their names. The command line wins.")
     String config = "";
 
+    /**
+     * Checks and gathers the options. An MCA parameter can be given in three ways, and a later way wins over an earlier
+     * one: in --launcher-args, as {@code -x OMPI_MCA_name=value}, and with --mca.
+     */
     LaunchOptions options(Console console) {
         if (launcher == Launcher.SRUN && !(host + hostfile + mapBy + bindTo).isEmpty()) {
             throw Failure.usage(

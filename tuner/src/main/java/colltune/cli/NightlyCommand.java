@@ -22,7 +22,11 @@ import picocli.CommandLine.Option;
 
 /**
  * {@code colltune nightly}: runs one night for a site through {@link Nightly}, which checks the deployed rules, tunes
- * what is due and publishes better rules.
+ * what is due and publishes better rules. It is meant to run unattended, in a regular batch job. A published release
+ * reaches the site's next jobs at once, unless {@code --approve manual} leaves it as a candidate for {@code colltune
+ * promote}.
+ *
+ * <p>This class also records a night whose command line is refused, and mends the site's link for {@code colltune job}.
  */
 @Command(
         name = "nightly",
@@ -125,6 +129,7 @@ final class NightlyCommand extends Subcommand {
                         approve == Approve.MANUAL),
                 console.err()::println,
                 release -> {
+                    // The deployed rules must not pass for the default, so they are taken out of the environment.
                     LaunchOptions launch = mpi.options(console.withoutOurSet());
                     return Machine.open(release.map(launch::without).orElse(launch), console.start());
                 },

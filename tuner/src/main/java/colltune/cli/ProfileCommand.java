@@ -22,7 +22,11 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * {@code colltune profile}: runs a user's job in a {@link Recording}, and writes the profile of its collective calls.
+ * {@code colltune profile}: runs a user's job once in a {@link Recording}, and writes the profile of its collective
+ * calls. {@code tune --profile} then measures just those calls, and {@code report} makes a page of them.
+ *
+ * <p>The job keeps its standard output and its exit code, so this command can stand before mpirun in a job script. If
+ * the job succeeds but yields no profile, the exit code is 3.
  */
 @Command(
         name = "profile",

@@ -8,7 +8,11 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code colltune promote}: approves or rejects the candidate release that a night left for manual approval. */
+/**
+ * {@code colltune promote}: approves or rejects the candidate, the release that a night with {@code --approve manual}
+ * has left waiting. An approved candidate becomes the site's current release, so jobs that start afterwards get its
+ * rules. Either decision goes into the site's history.
+ */
 @Command(
         name = "promote",
         header = "Make a site's candidate its current release.",

@@ -26,6 +26,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code colltune report}: makes an HTML page from stored results, with no MPI. The input is a profile's file, or the
+ * folder of a site, an investigation, a comparison or a finished run. The commands that write those folders put a page
+ * there already; this command makes the page anew, for example after the folder was moved. A profile gets its page only
+ * from here.
+ */
 @Command(
         name = "report",
         header = "Write the HTML page of a run, an investigation, a comparison, a site or a profile.",
@@ -57,7 +63,7 @@ final class ReportCommand extends Subcommand {
         return 0;
     }
 
-    /** An empty file, such as mktemp makes, or one with the title that all our pages have. */
+    /** Whether --out may overwrite the file: it must be empty, as mktemp leaves it, or have our pages' title. */
     private static boolean replaceable(Path file) throws IOException {
         if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
             return false;

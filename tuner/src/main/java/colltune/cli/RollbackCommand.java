@@ -8,7 +8,11 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code colltune rollback}: makes an earlier release of a site current again. */
+/**
+ * {@code colltune rollback}: makes an earlier release of a site current again, for an administrator who distrusts the
+ * new rules. Jobs that start afterwards get the earlier release, and running jobs keep theirs. The command also
+ * restores a lost link {@code current}. It measures nothing, and records the change in the site's history.
+ */
 @Command(
         name = "rollback",
         header = "Make a site's previous release current again.",

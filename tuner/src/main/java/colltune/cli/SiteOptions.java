@@ -3,7 +3,10 @@ package colltune.cli;
 import java.nio.file.Path;
 import picocli.CommandLine.Option;
 
-/** The options that {@code nightly}, {@code history}, {@code promote} and {@code rollback} share. */
+/**
+ * The options of the commands that work on a site: {@code nightly}, {@code history}, {@code promote} and {@code
+ * rollback}.
+ */
 final class SiteOptions {
     @Option(
             names = "--site",

@@ -17,7 +17,11 @@ import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Option;
 
-/** How to read files of times: the options that {@code import}, {@code compare} and {@code investigate} share. */
+/**
+ * The options that say how to read benchmark logs and tables of times, for {@code import}, and for {@code compare} and
+ * {@code investigate} when they are given files. The options supply what such files often leave open: the algorithm
+ * that was forced, what a file's name means, and what each column holds.
+ */
 final class TableOptions {
     @Option(
             names = "--algorithm",
@@ -68,7 +72,7 @@ final class TableOptions {
 
     /**
      * Parses --columns, such as ranks=Procs,usec=Time. A heading may hold a comma, so a comma separates entries only if
-     * a key and "=" follow it.
+     * a key and "=" follow it. Only the key ignore may come twice, and its columns are then joined with "+".
      */
     Map<String, String> columns() {
         Map<String, String> named = new LinkedHashMap<>();
@@ -85,6 +89,10 @@ final class TableOptions {
         return named;
     }
 
+    /**
+     * Reads the files for {@code import} or {@code investigate}. Files with equal settings but clearly different times
+     * are kept apart, and the user is told.
+     */
     static FileCurves.Sorted read(List<Path> files, ImportOptions options, Console console) throws IOException {
         BenchmarkImport importer = new BenchmarkImport(console.err()::println);
         for (Path file : Values.distinct(files)) {

@@ -6,7 +6,11 @@ import picocli.CommandLine.IParameterPreprocessor;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** Lets an option's value look like one of our own options, as in {@code --launcher-args "--oversubscribe"}. */
+/**
+ * Makes Picocli take the next argument as an option's value, even if the argument looks like one of colltune's options.
+ * Picocli would otherwise refuse {@code --launcher-args "--oversubscribe"}. It serves the options whose values are
+ * handed on to the launcher or the scheduler.
+ */
 final class TakesAnyValue implements IParameterPreprocessor {
     @Override
     @SuppressWarnings("JdkObsolete")

@@ -8,7 +8,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The option {@code --target}: the version of Open MPI to assume, so that a command needs no installation. */
+/**
+ * The option {@code --target}: the version of Open MPI to assume, so that a command needs no installation. Versions
+ * differ in their algorithms, built-in tables and formats of rules files. {@code fit} and {@code export} write rules
+ * for this version, and {@code check}, {@code explain} and {@code investigate} judge by it. {@code compare} and {@code
+ * import} declare a {@code --target} themselves.
+ */
 final class Target {
     @Option(
             names = "--target",

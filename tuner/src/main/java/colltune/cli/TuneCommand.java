@@ -29,8 +29,12 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /**
- * {@code colltune tune}: measures, fits and verifies rules, and writes a run folder. With {@code --dry-run}, it only
- * prints the plan and its cost.
+ * {@code colltune tune}: makes one run, which times algorithms, fits rules and verifies them. The command writes a run
+ * folder with the sets and a report, and prints the summary. It deploys nothing: a job gets the rules by loading a set
+ * from that folder.
+ *
+ * <p>With {@code --dry-run}, it starts no rank and only prints the plan and a forecast of its cost. The forecast uses
+ * the speeds that earlier commands have cached for these hosts.
  */
 @Command(
         name = "tune",

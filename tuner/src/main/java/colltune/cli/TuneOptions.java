@@ -38,7 +38,14 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** What to tune: the options that {@code tune} and {@code nightly} share. */
+/**
+ * The options that say what {@code tune} and {@code nightly} measure, which become the run's {@link Settings}. The rank
+ * counts come from {@code --profile}, else from {@code --ranks}, else from the past jobs in {@code --jobs}, else from
+ * the hosts' slots. {@code colltune job} forecasts a run from these options, to choose its time limit.
+ *
+ * <p>The static methods for the deadline also serve {@code compare} and {@code investigate}, and {@code compare} parses
+ * its {@code --collectives} here.
+ */
 final class TuneOptions {
 
     /** The share of an allocation's remaining time that a command may use. The rest is slack for the scheduler. */
@@ -131,8 +138,9 @@ final class TuneOptions {
     long seed = new Random().nextInt(1_000_000);
 
     /**
-     * The settings of a nightly run, which leaves non-blocking collectives out. A variable of libnbc applies to every
-     * rank count of every program, and a night times only some rank counts.
+     * The settings of a night's run. Non-blocking collectives are left out of profiles, and refused in --collectives.
+     * Their rules are variables of libnbc, which apply to every rank count of every program, and a night times only
+     * some rank counts.
      */
     Settings forANight(Machine machine, Console console) {
         Settings settings = settings(machine, Collective::isBlocking, console);
@@ -154,6 +162,7 @@ final class TuneOptions {
                 layouts, seconds(budget, machine), machine.installation().platform(), mix, steerable);
     }
 
+    /** Reads from --jobs how many core-hours the site's past jobs used at each node count and layout. */
     private JobMix jobMix(Layouts layouts, String partition, Consumer<String> remarks) {
         try {
             return jobs == null
@@ -202,6 +211,10 @@ final class TuneOptions {
                 seconds);
     }
 
+    /**
+     * Plans the run, which may take {@code seconds}. The past jobs in {@code mix} choose the rank counts and layouts
+     * only if no --profile, --ranks or --ppn is given. Otherwise they do not change what is measured.
+     */
     Settings settings(Layouts layouts, double seconds, Platform platform, JobMix mix, Predicate<Collective> steerable) {
         if (!profiles.isEmpty()) {
             return forProfiles(layouts, seconds, steerable).with(mix);

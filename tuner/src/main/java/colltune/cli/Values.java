@@ -24,9 +24,17 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Parses and checks the option values that several commands share, such as sizes, ranges of sizes and durations. */
+/**
+ * Parses and checks the option values that several commands share, such as message sizes, ranges of sizes and
+ * durations. {@link Main} gives the parsers of those three to Picocli, which reports their {@link
+ * IllegalArgumentException} as a wrong option. The commands call the other methods when they run, and a wrong value
+ * then throws a usage {@link Failure}.
+ */
 final class Values {
+    /** Such as 90s, 20 min or 1.5h. A bare number is seconds. */
     private static final Pattern DURATION = Pattern.compile("(\\d{1,7}(?:\\.\\d{1,3})?) ?(s|sec|m|min|h|)");
+
+    /** Slurm's form, such as 01:30:00, or 1-12:00:00 for a day and a half. */
     private static final Pattern CLOCK = Pattern.compile("(?:(?<days>\\d{1,3})-)?(\\d{1,4}):([0-5]\\d):([0-5]\\d)");
 
     private Values() {}
@@ -58,6 +66,7 @@ final class Values {
             return span;
         }
 
+        /** The message sizes to time, with both ends moved inwards to whole elements: 1:10 becomes 4:8 for int. */
         Grid of(Datatype type) {
             long first = Math.max(1, Math.ceilDiv(min, type.bytes())) * type.bytes();
             long last = max / type.bytes() * type.bytes();

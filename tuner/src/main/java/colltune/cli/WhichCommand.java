@@ -26,8 +26,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * {@code colltune which}: says which set of rules a job gets, and why. It runs the script with which real jobs choose
- * their set, in the environment that the job would have.
+ * {@code colltune which}: says which set of rules a job gets from a site or a run, and why. Users ask it when a job got
+ * no rules, or before they submit a job. It runs the script with which real jobs choose their set, in the environment
+ * that the job would have. It then prints the set's rules, and whether anything would load the set for a job from this
+ * shell. It starts no ranks, and exits with 0 also if the job gets no set.
  */
 @Command(
         name = "which",
@@ -156,6 +158,7 @@ final class WhichCommand extends Subcommand {
         return environment;
     }
 
+    /** Runs the script of one folder of sets. The {@code guarded} answer is attached only if its rules differ. */
     private static Answer ask(Path sets, Map<String, String> environment, Optional<Answer> guarded, Console console)
             throws IOException {
         SetChoice choice = SetChoice.ask(sets, environment, console.err()::println);
@@ -204,7 +207,13 @@ final class WhichCommand extends Subcommand {
         return text + answer.delivery() + "\n";
     }
 
-    /** How the set reaches the ranks, since a job that fits still gets nothing unless something loads the set. */
+    /**
+     * Says how the set reaches the ranks, since a job that fits still gets nothing unless something loads the set.
+     *
+     * <p>The answer comes from variables that colltune's scripts leave. COLLTUNE_SET names the set that this shell has
+     * loaded. COLLTUNE_WRAPPERS means that Slurm's task prolog has put wrappers for mpirun and srun on PATH.
+     * COLLTUNE_FROM names the folder whose sets the job is offered. COLLTUNE=keep tells the prolog to change nothing.
+     */
     private static String delivery(Optional<Path> set, Path sets, Map<String, String> environment) throws IOException {
         String loaded = environment.getOrDefault("COLLTUNE_SET", "");
         String wrappers = environment.getOrDefault("COLLTUNE_WRAPPERS", "");

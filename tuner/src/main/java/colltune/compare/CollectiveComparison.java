@@ -27,8 +27,12 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Compares two setups by the times of collectives, for {@code colltune compare}. The setups cannot share a launch, so
- * their launches take turns.
+ * Compares two setups by timing collectives, for {@code colltune compare A B} with no command. The result says at which
+ * message sizes B is faster or slower, and which algorithm each side runs there. It goes into the command's report, and
+ * changes no rules.
+ *
+ * <p>The setups cannot share a launch, so their launches take turns in the order A B B A, which cancels a steady drift.
+ * The turns go on until every message size has a verdict, each side has had 12 turns, or the deadline stops them.
  */
 public final class CollectiveComparison {
     /**
@@ -47,7 +51,7 @@ public final class CollectiveComparison {
     private final Ready b;
     private final SetupComparison comparison;
 
-    /** Starts each side once, which also warms it up. */
+    /** Starts each side once, which also warms it up. The {@code deadline} is in seconds since the command began. */
     public CollectiveComparison(
             Side first, Side second, List<Collective> collectives, List<Shape> shapes, Grid grid, double deadline) {
         this.grid = grid;
@@ -81,7 +85,7 @@ public final class CollectiveComparison {
                 executor.placement(largest).orElseThrow(() -> Failure.machine("not every rank reported back"));
         Testbed testbed = new Testbed(executor, side.machine().installation().platform(), McaSet.EMPTY, placement);
         if (side.setup().isGuarded()) {
-            // Where the guard does not act, the verdict would be that of the top-level set.
+            // A job in which the guard fails to load runs the top-level rules, so the wrong set would be timed.
             try {
                 for (Shape job : testbed.jobs().of(shapes).keySet()) {
                     new Proof(testbed.with(side.setup().parameters()), grid).requireLoaded(job);
@@ -100,6 +104,7 @@ public final class CollectiveComparison {
             if (open.isEmpty()) {
                 break;
             }
+            // The turns that a verdict still needs. If time is short, they get equal shares of it.
             int ahead = 2 * Math.max(1, Thresholds.LEAST_LAUNCHES - round);
             for (Ready side : round % 2 == 0 ? List.of(a, b) : List.of(b, a)) {
                 String activity = "round " + (round + 1) + ": timing "
@@ -136,6 +141,7 @@ public final class CollectiveComparison {
                         failures);
     }
 
+    /** The component and algorithm that a side runs for a call, by colltune's model of Open MPI. */
     private Comparison.Runs runs(Ready side, Point point) throws IOException {
         Installation installation = side.side().machine().installation();
         Explanation explanation = new Explainer(

@@ -20,8 +20,10 @@ import java.util.stream.IntStream;
 import org.apache.commons.io.input.ReversedLinesFileReader;
 
 /**
- * Times real runs of a user's command for {@link WholeJob}. A run's output is kept only until the next run, so that it
- * can be shown if the run fails.
+ * Runs and times a user's command under either setup, for {@code colltune compare A B -- COMMAND}. {@link WholeJob}
+ * decides which run comes next, and judges the times. This class refuses a job that would override a setup's
+ * parameters, and ends the comparison if a run exits with an error. A run's output is kept only until the next run, so
+ * that its last lines can be shown if the run fails.
  */
 public final class CommandTimer implements WholeJob.Timer, Closeable {
     private static final int SHOWN_LINES = 14;
@@ -87,6 +89,7 @@ public final class CommandTimer implements WholeJob.Timer, Closeable {
         return seconds(setup, ending);
     }
 
+    /** A run's wall time, or empty if the run was stopped at its limit. Throws if its exit code is not 0. */
     private OptionalDouble seconds(Setup setup, UserCommand.Ending ending) throws IOException {
         if (ending.code().orElse(0) != 0) {
             throw Failure.machine("under " + setup.name() + ", the command failed with exit code "

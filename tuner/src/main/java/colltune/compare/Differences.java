@@ -18,8 +18,12 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * Turns the judged times of two sides into a {@link Comparison}, with the ranges of sizes in which the sides differ.
- * Live comparisons and comparisons of files both use it.
+ * Builds the {@link Comparison} that {@code compare} prints and stores, once the times of collectives on both sides
+ * have been judged. The times may come from launches or from two files.
+ *
+ * <p>Neighbouring message sizes form one range if the same side is faster and neither side changes its algorithm. For
+ * example, B may be slower from 4 KiB to 64 KiB, where A runs ring and B runs rabenseifner. Sizes with no difference
+ * form no range, but stay in the curves for the charts.
  */
 record Differences(SetupComparison comparison, Algorithms algorithms) {
     /** Says what a side runs for a call. */

@@ -34,7 +34,15 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Compares two benchmark logs or tables, with no MPI. Nothing is measured, so it can name only a likely cause. */
+/**
+ * Compares two benchmark logs or tables of times, for {@code colltune compare before.out after.out}. It pairs the
+ * files' series by collective and rank count, and judges the message sizes that both files have. A curve here is one
+ * algorithm's times over message sizes, from runs with equal settings.
+ *
+ * <p>Nothing is measured and no MPI is needed. So the result names only a likely cause of each difference, and a
+ * command that would settle the question on the cluster. The algorithms that it names come from colltune's model of
+ * each side's Open MPI.
+ */
 public final class FileComparison {
     /**
      * One of the two files, with its times by curve.
@@ -65,6 +73,7 @@ public final class FileComparison {
      */
     private final SortedMap<Series, Match> matches = new TreeMap<>();
 
+    /** The series that have no single partner in the other file. They are not compared, and the user is told. */
     private final List<String> leftOut = new ArrayList<>();
 
     /**
@@ -76,6 +85,7 @@ public final class FileComparison {
         this.b = b;
         this.knowsRanks = knowsRanks;
         for (Series series : series(a)) {
+            // If B lacks this layout, another layout with the same collective and rank count will do.
             List<Series> others = series(b).contains(series)
                     ? List.of(series)
                     : series(b).stream()
@@ -137,6 +147,7 @@ public final class FileComparison {
         if (judged.result().findings().isEmpty()) {
             throw Failure.usage("the files have no message size in common");
         }
+        // The model of what Open MPI runs in each series, for A (true) and for B (false).
         Map<Boolean, Map<Series, Suspects>> models = Map.of(true, new HashMap<>(), false, new HashMap<>());
         Differences.Algorithms algorithms = (candidate, point) -> {
             boolean first = candidate.equals(SetupComparison.A);
@@ -190,6 +201,10 @@ public final class FileComparison {
                 curve.settings());
     }
 
+    /**
+     * The lines below the verdict: a likely cause for each series that differs, what else differed between the runs,
+     * how small a difference can show, and what had to be assumed or left out.
+     */
     private List<String> causes(Comparison found, SetupComparison judged) {
         List<String> lines = new ArrayList<>();
         Map<Series, List<Comparison.Range>> bySeries = found.ranges().stream()
@@ -240,6 +255,7 @@ public final class FileComparison {
         return lines;
     }
 
+    /** Whether han may have taken the calls unnoticed: the layout is unknown, and Open MPI is version 5 or later. */
     private static boolean mayMeetHan(Side side, FileCurve curve) {
         return curve.series().shape().ppn() == 0
                 && curve.otherLibrary().isEmpty()
@@ -368,6 +384,7 @@ public final class FileComparison {
                 + " --collectives " + series.collective() + shape + sizes;
     }
 
+    /** The installation of the mpirun that a log names, such as /opt/ompi for /opt/ompi/bin/mpirun. */
     private static String prefix(FileCurve curve, String unknown) {
         String launcher = curve.settings().getOrDefault("launcher", "");
         return launcher.matches("/.+/bin/(mpirun|mpiexec)[^/]*")

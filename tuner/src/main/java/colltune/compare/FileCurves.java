@@ -20,10 +20,14 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * Sorts the rows of imported benchmark files into curves, for comparisons and investigations of files. Runs whose times
- * clearly differ are kept in separate curves, even if their settings are equal.
+ * Sorts the rows of benchmark logs and tables of times into curves, for {@code compare} and {@code investigate} on
+ * files. A curve here is one algorithm's times over message sizes, from runs with equal settings.
+ *
+ * <p>Runs whose times clearly differ are kept in separate curves, even if their settings are equal. {@code import}
+ * marks such runs in its CSV in the same way.
  */
 public final class FileCurves {
+    /** The most sentences about runs that are kept apart. Further runs are kept apart in silence. */
     private static final int MOST_TOLD = 8;
 
     /**
@@ -80,8 +84,8 @@ public final class FileCurves {
      * Marks the rows of files whose times differ, so that they form separate curves. Two files with the same settings
      * may still be from before and after a change, and their median would be a time of neither.
      *
-     * <p>A file is kept apart if {@code compare} would tell it from the earlier files, or if it differs overall by as
-     * much as a disturbed launch. Its name is then added to the MCA set of its rows.
+     * <p>A file is kept apart if {@code compare} would tell it from the earlier files, or if it differs from them by
+     * more than 1.5x overall. Its name is then added to the MCA set of its rows, the text that lists a run's settings.
      *
      * @param source gives the file, or the part of a file, that a row is from; empty if the file's name says that it is
      *     a repeat

@@ -26,16 +26,21 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * Finds the settings of collectives that a user's job gives itself, which would spoil a comparison. A job script that
- * loads env.sh, or passes {@code --tune}, would run the same rules under both setups. A script can do that in too many
- * ways to tell from its text, so this class reads the environment and the arguments of the job's processes on this host
- * while they run.
+ * Finds the settings of collectives that a user's job gives itself, which would spoil {@code colltune compare A B --
+ * COMMAND}. A job script that loads env.sh, or passes {@code --tune}, would run the same rules under both setups.
+ *
+ * <p>A script can do that in too many ways to tell from its text. So this class reads the environment and the arguments
+ * of the job's processes on this host, during the first run, whose time does not count. If the job would override a
+ * setup, the comparison ends there with a usage error.
  */
 final class OwnSettings implements AutoCloseable {
     /** The parameters that load rules. */
     static final List<String> RULES = List.of(Mca.RULES_FILE, Mca.HAN_RULES_FILE, Mca.USE_HAN_RULES);
 
+    /** The variable that colltune's scripts and modules export when they load a set. */
     private static final String LOADED_SET = "COLLTUNE_SET";
+
+    /** The MCA parameters that name further files of parameters. */
     private static final List<String> FILE_LISTS = List.of(McaSet.WATCHED_FILES, "mca_base_param_files");
 
     /**
@@ -71,6 +76,10 @@ final class OwnSettings implements AutoCloseable {
                 TimeUnit.MILLISECONDS);
     }
 
+    /**
+     * Notes what a process sets in three places: the variables that differ from the job's starting environment, a
+     * launcher's options, and the parameter files that either names.
+     */
     private void lookAt(ProcessHandle process) {
         Path folder = Path.of("/proc/" + process.pid());
         try {

@@ -25,7 +25,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * One side of a comparison: the default, a set of MCA parameters, or another installation.
+ * One side of {@code colltune compare}: the default, a set of MCA parameters, or another installation. The side's
+ * collectives, or the user's command, are timed under this setup. A run's or a site's folder stands for exactly its
+ * top-level set, whichever set its scripts would choose for the job; name a subfolder to time another set.
  *
  * @param name the word or path that the user gave
  * @param prefix the prefix of the setup's installation; empty for the usual installation

@@ -14,7 +14,14 @@ import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 
-/** Compares two setups by the wall time of a user's job, in the order A B B A, so that a drift favours neither. */
+/**
+ * Compares two setups by the wall time of a user's job, for {@code colltune compare A B -- COMMAND}. This tells the
+ * user whether a set or another installation speeds up a real program. The result goes into the command's report.
+ *
+ * <p>After one run that only warms the caches, the job runs in pairs in the order A B B A, so that a steady drift
+ * favours neither setup. The runs stop after 6, 12 or 24 pairs, as soon as the result is settled. A deadline may stop
+ * them sooner, but fewer than 3 pairs give an error instead of a verdict.
+ */
 public final class WholeJob {
     /** Runs the job, for real or in a simulation. */
     public interface Timer {

@@ -7,7 +7,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** What a run means for the programs that it was tuned for. */
+/**
+ * Says how much wall time a run's sets should save each program whose profile the run was tuned for. The lines appear
+ * in the summary of {@code tune --profile}, and on the run's page. The savings are predicted from the profile; the
+ * program is not run again.
+ *
+ * <p>The lines also say which opt-in sets a program may use. For example, {@code commutative/} is advised against
+ * unless the profile shows that the program met its condition.
+ */
 public final class ApplicationText {
     private ApplicationText() {}
 

@@ -8,10 +8,12 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What page.js draws.
+ * The data of one chart on the HTML page of a run, a comparison, an investigation or a site. The page holds the chart
+ * as JSON, and the script page.js draws it in the browser.
  *
  * @param kind {@code latency}: microseconds over bytes, both logarithmic; {@code trend}: a factor over nights
- * @param marks crossovers or jumps, each with its interval
+ * @param x the message sizes in bytes, or the numbers of the nights
+ * @param marks crossovers or jumps in time, each with its interval; for a trend, the nights that changed the release
  * @param dates for a trend, the time of each night, as the history gives it
  */
 public record Chart(String title, String kind, List<Long> x, List<Line> lines, List<Mark> marks, List<String> dates) {
@@ -25,7 +27,10 @@ public record Chart(String title, String kind, List<Long> x, List<Line> lines, L
                 title, "trend", LongStream.rangeClosed(1, dates.size()).boxed().toList(), List.of(line), marks, dates);
     }
 
-    /** A curve and its spread. A missing value is null. */
+    /**
+     * A value for each {@code x}, or null where there is none. {@code low} and {@code high} hold the spread around the
+     * values, and are empty if no spread is shown.
+     */
     public record Line(
             String label,
             String colour,
@@ -38,7 +43,7 @@ public record Chart(String title, String kind, List<Long> x, List<Line> lines, L
         }
     }
 
-    /** A vertical line in a band. */
+    /** A vertical line at {@code at}, in a band from {@code low} to {@code high}, all on the x axis. */
     public record Mark(long at, long low, long high) {}
 
     public String json() {

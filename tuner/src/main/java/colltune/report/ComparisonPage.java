@@ -7,7 +7,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** report.html of a comparison. */
+/**
+ * The HTML page of a comparison, and the data that its template comparison.jte reads. {@code compare} writes the page
+ * as report.html, and {@code report} makes it anew from the stored comparison. Each series with more than one message
+ * size gets a chart of the times under A and B. A comparison of a whole job has no charts.
+ */
 public record ComparisonPage(Comparison comparison, List<Chart> charts) {
     public static String html(Comparison comparison) {
         return Html.render(
@@ -20,7 +24,7 @@ public record ComparisonPage(Comparison comparison, List<Chart> charts) {
                                 .toList()));
     }
 
-    /** Older comparisons stored more of the command than may be shown. */
+    /** The command that was timed, with secrets hidden. A file from an older colltune may still hold secrets. */
     public String command() {
         return Secrets.command(Shell.split(comparison.command()));
     }

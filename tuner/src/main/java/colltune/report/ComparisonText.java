@@ -9,7 +9,13 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A comparison in words, for the terminal and the page. */
+/**
+ * Puts the result of {@code compare} into words: the ranges of message sizes in which A and B differ, the verdict, and
+ * its details. The command prints the whole text, and the comparison's page shows the same parts.
+ *
+ * <p>It serves all three kinds of comparison. Only a comparison of a whole job has {@code pairs} of runs. Only a
+ * comparison of two files has likely {@code causes}, and a {@code next} command that would settle the question.
+ */
 public final class ComparisonText {
     public static final String TO_SETTLE = "To settle it, run this on the cluster, with the job's options";
 
@@ -32,6 +38,10 @@ public final class ComparisonText {
         return side.name() + (side.installation().isEmpty() ? "" : " (" + side.installation() + ")");
     }
 
+    /**
+     * The verdict and the mean speed-up in one sentence. The verdict on collectives goes by single message sizes, so B
+     * can be "slower at some sizes" while the interval of the mean includes 1.
+     */
     public static String headline(Comparison comparison) {
         if (!comparison.failures().isEmpty()) {
             return "No verdict, because a side hung, crashed or gave a wrong result";
@@ -78,7 +88,7 @@ public final class ComparisonText {
                 * Sample.median(comparison.pairs().stream().mapToDouble(side).toArray()));
     }
 
-    /** The ranges in which the two differ, after a header. */
+    /** A header, and a row for each range of message sizes in which A and B differ. */
     public static List<List<String>> rows(Comparison comparison) {
         return Stream.concat(
                         Stream.of(List.of("call", "sizes", "A runs", "B runs", "B is", "speed-up")),

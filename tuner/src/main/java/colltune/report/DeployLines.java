@@ -9,7 +9,12 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 
-/** The lines that put a run's sets to use, each under a label that says what it is for. */
+/**
+ * The shell commands that load a run's sets into a job, such as {@code . /shared/run1/env.sh}. Each command is keyed by
+ * a label that says what it is for. They end the summary that {@code tune} and {@code fit} print, and appear on the
+ * run's page, for the user to copy into a job script. A night's log and a site's page use only the label {@link
+ * #RECOMMENDED}.
+ */
 public final class DeployLines {
     /** The label of the line that loads a guarded set. */
     public static final String RECOMMENDED =
@@ -26,6 +31,7 @@ public final class DeployLines {
         if (summary.changesJobs()) {
             String purpose =
                     summary.recommended().isPresent() ? "To use the rules with nothing preloaded" : "To use the rules";
+            // deploy loads the top-level set. deployAuto, if the run has it, chooses the set that fits each job.
             if (summary.deployAuto().isEmpty()) {
                 lines.put(purpose, summary.deploy());
             } else {
@@ -47,7 +53,10 @@ public final class DeployLines {
         return lines;
     }
 
-    /** The same for a run that may have been moved or copied to a folder. Its scripts then name the old place, but export knows the new one. */
+    /**
+     * The lines for the page of a run that lies in {@code folder}. If the run was moved or copied there, its scripts
+     * still name the old place. The lines then call {@code colltune export}, which prints a script for the new place.
+     */
     static SequencedMap<String, String> of(Summary summary, Path folder) {
         if (summary.deployAuto().isEmpty() || summary.deployAuto().equals(Deployment.sourcing(folder))) {
             return of(summary);

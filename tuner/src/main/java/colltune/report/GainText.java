@@ -13,7 +13,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What a run gained, in words, for the terminal and the page. */
+/**
+ * Puts into words what a run gained: the speed-up of the top-level set, its worst point, what the other sets add, and
+ * how a rival compares. These sentences open the summary that {@code tune} and {@code fit} print, and the run's page. A
+ * night's log repeats the first of them for that night's run.
+ *
+ * <p>A speed-up that prints as 1.00x counts as neither a gain nor a loss. That affects only what is shown; the rules
+ * were chosen earlier.
+ */
 public final class GainText {
     private static final String KEPT = "The default is kept";
 
@@ -74,6 +81,7 @@ public final class GainText {
                 : "The default is already best";
     }
 
+    /** Whether any range of message sizes keeps the default for this reason. */
     private static boolean keptFor(Summary summary, KeptReason reason) {
         return summary.results().stream()
                 .flatMap(result -> result.ranges().stream())

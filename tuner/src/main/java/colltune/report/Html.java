@@ -16,15 +16,24 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Renders the templates, which escape every value. A page holds its own styles and scripts, and may load nothing else. */
+/**
+ * Renders all of colltune's HTML pages from their templates, and supplies the styles, scripts and colours that the
+ * pages share. The templates escape every value. A page holds its styles and scripts, including the chart library
+ * uPlot, and may load nothing else. So a page is one file that works offline.
+ */
 public final class Html {
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
 
-    /** By algorithm ID, after the default's grey: Okabe and Ito's palette, then more that show on light and dark. The last three are for han's choices. */
+    /**
+     * The colours by algorithm ID, so that an algorithm looks the same in every chart and map. The first is the
+     * default's grey. Then come Okabe and Ito's palette for the colour-blind, and more colours that show on light and
+     * dark. The last three are for han's choices.
+     */
     private static final List<String> COLOURS = List.of(
             "#8a8f98", "#1f86c9", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#bbaa22", "#8272e0",
             "#c2457f", "#44aa99", "#a9793f", "#6f9f2f");
 
+    /** How many of the colours go to the default and to numbered algorithms, which have the IDs 0 to 9. */
     private static final int NUMBERED = 10;
 
     private Html() {}
@@ -41,6 +50,7 @@ public final class Html {
                 Comparator.comparingInt(colour -> Collections.frequency(used, colour)));
     }
 
+    /** The CSS of every page. It ends with a class for each algorithm's colour, such as {@code .a4} for ID 4. */
     public static String styles() {
         return resource(UPLOT + "uPlot.min.css")
                 + resource("page.css")

@@ -8,8 +8,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The page of a job's profile. */
+/**
+ * The HTML page of a job's profile, and the data that its template profile.jte reads. Only {@code colltune report}
+ * makes this page, from the file that {@code colltune profile} wrote. The page helps a user decide whether to tune for
+ * the job. It shows the findings that {@code profile} prints, with a longer table of calls.
+ */
 public record ProfilePage(Path file, JobProfile profile) {
+    /** The most rows in the table of calls. Calls that took less time share one further row. */
     private static final int ROWS = 200;
 
     public static String html(Path file, JobProfile profile) {

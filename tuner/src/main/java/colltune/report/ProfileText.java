@@ -12,11 +12,21 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Where a job's collective time goes, in words. */
+/**
+ * Says where a profiled job spends its time in collectives, and whether tuning can help. {@code colltune profile}
+ * prints the text when the job has ended, and the profile's page shows the same parts.
+ *
+ * <p>Rules can shorten neither the waiting for late ranks nor the calls that have no choice of algorithm. If the
+ * remaining time is under 2% of the job's wall time, the user is told that tuning will not help. That is only advice.
+ */
 public final class ProfileText {
+    /** The most rows of calls that the terminal shows. */
     private static final int ROWS = 12;
 
-    /** Calls of one collective and layout, whose sizes lie within a factor of four. */
+    /**
+     * The calls that share a row of the table: those of one collective and layout in one band of message sizes. A band
+     * runs from one power of four to the next, such as from 1 KiB to just under 4 KiB.
+     */
     private record Row(String collective, int ranks, int hosts, boolean tunable, int band) {
         static Row of(Calls calls) {
             return new Row(
@@ -43,7 +53,7 @@ public final class ProfileText {
                 + Texts.count(profile.hosts(), "host");
     }
 
-    /** The time in tunable calls, without the waiting. */
+    /** The seconds that rules can shorten: the time in tunable calls, without the waiting for late ranks. */
     static double reachable(JobProfile profile) {
         List<Calls> tunable = profile.calls().stream().filter(Calls::tunable).toList();
         return seconds(tunable) - waiting(tunable);
@@ -53,7 +63,10 @@ public final class ProfileText {
         return reachable(profile) > 0 && reachable(profile) >= Thresholds.WORTH_TUNING * profile.seconds();
     }
 
-    /** A line each. The waiting, the calls that cannot be tuned and the rest add up to the time in collectives. */
+    /**
+     * Splits the time in collectives into three parts, with a line for each: the waiting for late ranks, the calls that
+     * cannot be tuned, and the rest, which rules can shorten.
+     */
     static String findings(JobProfile profile) {
         return "Waiting for late ranks took " + share(waiting(profile.calls()), profile)
                 + ". No algorithm can mend that.\n"
@@ -70,7 +83,7 @@ public final class ProfileText {
                                 + ".\n");
     }
 
-    /** The slowest rows, and one for all the others. */
+    /** The {@code most} rows that took the most time, and one row for all other calls. */
     static Table table(JobProfile profile, int most) {
         List<List<Calls>> rows = profile.calls().stream().collect(groupingBy(Row::of)).values().stream()
                 .sorted(Comparator.comparingDouble(ProfileText::seconds).reversed())
@@ -109,6 +122,10 @@ public final class ProfileText {
         return table;
     }
 
+    /**
+     * The line about the calls that no rule can steer, or nothing if there are none. If colltune can tune other calls
+     * of the same collective, the line says what is special: one rank, no data, or in place.
+     */
     private static String uncovered(JobProfile profile) {
         List<Calls> calls =
                 profile.calls().stream().filter(each -> !each.tunable()).toList();

@@ -117,7 +117,10 @@ final class RangeTables {
                 + (fewRules ? RuleText.table(summary.ruleList()) : "");
     }
 
-    /** Examples of faster algorithms that got no rule: the widest such range of each of the largest layouts. */
+    /**
+     * Examples of faster algorithms that got no rule. Each of the three series with the most ranks gives its widest
+     * such range of message sizes.
+     */
     private String passedUp() {
         List<String> examples = summary.results().stream()
                 .sorted(Comparator.comparingInt(Summary.Result::ranks).reversed())

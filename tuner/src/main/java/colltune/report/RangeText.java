@@ -4,10 +4,17 @@ import colltune.decide.KeptReason;
 import colltune.model.Texts;
 import colltune.store.Summary;
 
-/** The words for one series' ranges and crossovers, on a page and in a terminal. */
+/**
+ * Short phrases for ranges of message sizes and of rank counts, such as "512 B - 4 KiB" and "6 or more". Every listing
+ * of rules uses them, whether it is of a run, of a site or from {@code which}.
+ *
+ * <p>For a run's summary and page, the class also words what happened in a range of one series: the rule's speed-up,
+ * the reason why the default was kept, and the crossovers.
+ */
 public final class RangeText {
     private RangeText() {}
 
+    /** Both ends are inclusive. A {@code to} of 0 stands for all message sizes. */
     public static String sizes(long from, long to) {
         return to == 0 ? "all sizes" : from == to ? Texts.size(from) : Texts.size(from) + " - " + Texts.size(to);
     }
@@ -21,7 +28,10 @@ public final class RangeText {
         return "default kept: " + reason(range);
     }
 
-    /** Runs of older releases have no {@code why}, and the oldest have no reason either. */
+    /**
+     * Why the default was kept. A range's {@code why}, if it has one, names the faster algorithm that was passed up.
+     * Otherwise the code of the reason is put into words. Runs of the oldest releases have no such code.
+     */
     static String reason(Summary.Range range) {
         return range.why()
                 .orElse(
@@ -36,7 +46,10 @@ public final class RangeText {
                         });
     }
 
-    /** A rule's gain is exactly 1, with no interval, only where no time of the rule was taken. */
+    /**
+     * Whether nothing was timed in the range. A range without a rule says so in its reason. A range with a rule shows
+     * it by a speed-up of exactly 1 with no interval, which real times never give.
+     */
     static boolean isUntimed(Summary.Range range) {
         return range.algorithm() == 0
                 ? range.reason().equals(KeptReason.NOT_MEASURED.toString())

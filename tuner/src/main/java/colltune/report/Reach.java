@@ -13,14 +13,22 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Which jobs a run's rules change. */
+/**
+ * Says which jobs a run's rules would change, so that an administrator knows that before deploying them. The lines name
+ * the collectives, rank counts, message sizes and layouts that get rules, and which of those rank counts were only
+ * predicted. They form the part "Which jobs change" of the summary of {@code tune} and {@code fit}, and appear on the
+ * run's page.
+ */
 public final class Reach {
-    /** A longer list of rank counts is given by its ends. */
+    /** A list of more ranges of rank counts than this is shortened, as in "20 counts from 2 to 64". */
     private static final int MOST_STRETCHES = 8;
 
     private Reach() {}
 
-    /** A line for the collectives that agree in their rank counts and sizes, and then whom they reach. */
+    /**
+     * Starts with lines such as "Rules for bcast on 4-8 ranks, between 4 KiB and 1 MiB. Measured on 4 and 8; ...".
+     * Collectives with equal rank counts and message sizes share a line. The later lines say which jobs get the rules.
+     */
     public static List<String> lines(Summary summary) {
         Map<String, List<String>> lines = new LinkedHashMap<>();
         summary.coverage().stream()
@@ -45,7 +53,7 @@ public final class Reach {
         List<String> all = new ArrayList<>();
         lines.forEach((text, collectives) -> all.add("Rules for " + Texts.list(collectives) + text));
         if (summary.deployFor().isEmpty()) {
-            // A run of format 1 does not say.
+            // It is not known which jobs get the rules, as in a summary of the old format 1.
             return all;
         }
         Optional<String> guarded =
@@ -79,6 +87,7 @@ public final class Reach {
         return all;
     }
 
+    /** The line about a set other than the top-level one: which jobs get the set, and the outer ends of its rules. */
     private static String layout(Summary.Extra extra) {
         List<Summary.Rule> rules = extra.ruleList();
         return "Through " + extra.name() + ", " + extra.deployFor() + " get rules for "
@@ -100,6 +109,7 @@ public final class Reach {
         return from == to ? ", at " + Texts.size(from) : ", between " + Texts.size(from) + " and " + Texts.size(to);
     }
 
+    /** The rank counts of the chosen ranges, with adjoining ranges merged: 2-4 and 5-8 become "2-8". */
     private static String counts(List<Summary.Covered> ranges, Predicate<Summary.Covered> chosen) {
         Steps.Builder<Boolean> counts = new Steps.Builder<>(false);
         ranges.stream().filter(chosen).forEach(range -> counts.set(range.from(), range.to() + 1L, true));

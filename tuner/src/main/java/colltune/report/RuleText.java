@@ -5,7 +5,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Rules in words, by rank count and size. */
+/**
+ * Lists rules for people to read, each with its collective, rank counts, message sizes and algorithm. The lists appear
+ * in a large run's summary, in a night's log, on a site's page, in the account of what a release changes, and in the
+ * answer of {@code which}. Open MPI never reads this text.
+ */
 public final class RuleText {
     /** A longer list would push the rest of a message off the screen. */
     public static final int MOST_LINES = 30;
@@ -29,7 +33,10 @@ public final class RuleText {
         return table;
     }
 
-    /** The same if that is short. Otherwise a row for each algorithm, with the outer ends of its rules. */
+    /**
+     * A row for each rule, if there are at most {@link #MOST_LINES}. Otherwise a row for each collective and algorithm,
+     * with the outer ends of its rules.
+     */
     public static Table overview(List<Summary.Rule> rules) {
         if (rules.size() <= MOST_LINES) {
             return table(rules);

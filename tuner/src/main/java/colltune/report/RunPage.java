@@ -26,7 +26,15 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** report.html of a run. */
+/**
+ * The HTML page of a run, and the data that its template run.jte reads. {@code tune}, {@code fit} and a night write the
+ * page as report.html when the run ends, and a night rewrites it to say what the site did with the rules.
+ * {@code report} makes the page anew from the run's files. Beside the summary, each collective gets a map, which is a
+ * table of the top-level set's speed-ups by layout and message size, and charts of the algorithms' times.
+ *
+ * @param ruleFiles the text of the top-level set's rules files, by file name
+ * @param night what the site did with the run; empty if the run is not a night's
+ */
 public record RunPage(
         Path folder,
         RunInfo info,
@@ -34,8 +42,12 @@ public record RunPage(
         List<Part> parts,
         Map<String, String> ruleFiles,
         Optional<NightNote> night) {
+    /** The most message sizes in a map. */
     private static final int MAX_COLUMNS = 30;
+
+    /** The most message sizes in a chart. */
     private static final int MAX_POINTS = 200;
+
     private static final String UNTIMED = "\u2013";
 
     /** One collective: its map of ranks by size, and a chart for each row of the map. */
@@ -47,7 +59,7 @@ public record RunPage(
             Map<Integer, String> legend,
             List<Curve> curves) {}
 
-    /** One shape in the map. */
+    /** The map's row for one rank count and layout. */
     public record MapRow(String label, List<Cell> cells) {}
 
     /** The rule at a message size, and its speed-up as text. The text is empty where the default is kept. */
@@ -112,7 +124,7 @@ public record RunPage(
         return notes;
     }
 
-    /** Tells this page from those of other runs. */
+    /** The page's title, with enough detail to tell the run from other runs. */
     public String title() {
         List<Integer> ranks = info.shapes().stream().map(Shape::ranks).sorted().toList();
         return night.map(note -> "night " + note.run() + ", ").orElse("")
@@ -123,7 +135,10 @@ public record RunPage(
                 + ", Open MPI " + summary.openMpi() + ", " + info.created();
     }
 
-    /** Each line that puts a set to use, by its label, with the best first. A night's rules reach jobs only through its site. */
+    /**
+     * The shell commands that load a set, by their labels, with the best first. A night's rules reach jobs only through
+     * the site. So a night's page shows the site's commands, and only while jobs get that night's rules.
+     */
     public Map<String, String> deployLines() {
         if (night.isEmpty()) {
             return DeployLines.of(summary, folder).reversed();
@@ -161,6 +176,7 @@ public record RunPage(
         TreeSet<Long> all = results.stream()
                 .flatMap(result -> allTimes.apply(result.series()).sizes().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
+        // The map's columns are the powers of two, unless too few of the timed sizes are powers of two.
         List<Long> powers =
                 all.stream().filter(size -> Long.bitCount(size) <= 1).toList();
         List<Long> columns = thinned(powers.size() >= Math.min(3, all.size()) ? powers : List.copyOf(all), MAX_COLUMNS);

@@ -16,13 +16,19 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * The chart of one collective in one layout. Each line has the times of exactly one choice, under that choice's full name. So
- * "binomial" and "binomial" with a segment size are two lines.
+ * Builds the chart of one series for a run's page: each algorithm's time over the message sizes, with the crossovers
+ * marked. The times are those that the rules were fitted to, so the chart shows a reader why a rule was proposed.
+ *
+ * <p>Each line has the times of exactly one choice, under the choice's full name. So "binomial" and "binomial" with a
+ * segment size are two lines. A dashed line is a choice that needs a commutative operation.
  */
 final class SeriesChart {
     private SeriesChart() {}
 
-    /** Draws the default, the most timed choice of each algorithm, and every choice whose name is among the {@code deployed}. */
+    /**
+     * Draws the default, and for each algorithm the choice that was timed at the most message sizes. It also draws
+     * every choice named in {@code deployed}, which are the choices that the rules of any set select.
+     */
     static Chart of(SearchTimes times, Summary.Result result, List<Long> sizes, Set<String> deployed) {
         Collective collective = times.series().collective();
         Map<Choice, Long> timedSizes = times.sizes().stream()
@@ -66,6 +72,7 @@ final class SeriesChart {
                 new ArrayList<>(),
                 new ArrayList<>());
         for (long size : sizes) {
+            // The times are kept as logarithms.
             double[] usec =
                     times.at(size, choice).values().map(Math::exp).sorted().toArray();
             boolean timed = usec.length > 0;

@@ -10,11 +10,18 @@ import colltune.store.SetChoice;
 import java.util.List;
 import java.util.Optional;
 
-/** Says why a job gets a set or none, and what would change that. */
+/**
+ * Words the answer of {@code colltune which}: the set that a job gets, or else why it gets none and what would change
+ * that. The decision was made by choose.sh, the script that real jobs run. This class only explains the facts that the
+ * script printed.
+ */
 public final class SetChoiceText {
     private SetChoiceText() {}
 
-    /** Such as "3 hosts with 7 ranks each get no rules, because this site was tuned on one host. To serve them, tune with ...". */
+    /**
+     * Such as "A job on ... gets no rules, because this site was tuned on one host. To serve such jobs, tune on ...".
+     * {@code tunedFolder} is what the sentence calls the folder: "this site" or "this run".
+     */
     public static String reason(SetChoice choice, String tunedFolder) {
         String job = choice.layout()
                 .map(layout -> "A job on " + Texts.layout(layout.hosts(), layout.perHost()))
@@ -29,6 +36,11 @@ public final class SetChoiceText {
                                 + " have further rules, so ask again with --partition.");
     }
 
+    /**
+     * Why the job gets no set. Among the script's facts, "chosen" is the set that fits the job, "changes" says that
+     * this set is not empty, and "conflict" names an MCA parameter that the job sets itself. If no set fits, the reason
+     * is taken from the sets that came nearest to fitting.
+     */
     private static String obstacle(SetChoice choice, String tuned) {
         if (!choice.fact("off").isEmpty()) {
             return "COLLTUNE=off is set. Unset it to get the rules.";

@@ -16,7 +16,17 @@ import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** index.html of a site: its current release, trends over the nights, and its history, newest first. */
+/**
+ * A site's index.html, and the data that its template site.jte reads. The page shows an administrator the current
+ * release, any alerts, trends over the nights, and the history. It is rewritten after each night, failed or not, and
+ * after {@code promote} and {@code rollback}; {@code report} makes it on request. Jobs do not depend on the page.
+ *
+ * @param fault why jobs may not get the current release
+ * @param partitions the names of the further sites within this one, each for other hardware
+ * @param events the history, newest first
+ * @param drift a sentence about each drift that still lasts
+ * @param hasReport whether the run of this name has a page to link to
+ */
 public record SitePage(
         Path site,
         String release,
@@ -32,7 +42,8 @@ public record SitePage(
      * What the current release gives jobs.
      *
      * @param reach which jobs get it, in words
-     * @param guardedRules those of guarded/ that the top-level set lacks
+     * @param guardedRules the rules of guarded/ that the top-level set lacks
+     * @param untimed the rules for jobs on more hosts than the nights have, which the nights cannot time
      */
     public record Live(
             boolean gainsFromTheGuard,
@@ -44,7 +55,7 @@ public record SitePage(
     /** The release that waits for approval, and how it differs from the current one. */
     public record Candidate(String release, boolean gainsFromTheGuard, List<String> changes) {}
 
-    /** {@code fault} says why jobs may not get the current release. */
+    /** Renders the page from the {@code history}, which comes oldest first. */
     public static String html(
             Path site,
             String release,
@@ -59,6 +70,8 @@ public record SitePage(
         List<Long> x = LongStream.rangeClosed(1, nights.size()).boxed().toList();
         List<@Nullable Double> speedups = new ArrayList<>();
         List<@Nullable Double> defaults = new ArrayList<>();
+        // The default's time for each call on the first night that timed the call. A night's point in the chart is the
+        // geometric mean of its times over these.
         Map<String, Double> first = new HashMap<>();
         for (Event night : nights) {
             speedups.add(night.speedup());
@@ -105,7 +118,7 @@ public record SitePage(
                         charts));
     }
 
-    /** An event, and how many quiet nights just like it came before. */
+    /** A row of the history: an event, and how many quiet nights with the same reason came right before it. */
     public record Row(Event event, int alike) {}
 
     public List<Row> rows() {
@@ -124,6 +137,7 @@ public record SitePage(
         return rows;
     }
 
+    /** Whether a night kept the release, tuned nothing, and saw no drift and no slow host. */
     private static boolean isQuiet(Event event) {
         return event.kind() == Event.Kind.KEPT
                 && event.run().isEmpty()
@@ -166,7 +180,10 @@ public record SitePage(
         return alerts;
     }
 
-    /** How old the rules are that the nights cannot time: either the doubtful ones, or the others. */
+    /**
+     * Says how old the rules are that the nights cannot time. With {@code inDoubt} it covers the rules that there is a
+     * reason to doubt, which are shown as alerts. Without, it covers the other rules.
+     */
     public List<String> ages(boolean inDoubt) {
         return live.untimed().stream()
                 .filter(rules -> rules.inDoubt() == inDoubt)
@@ -183,6 +200,7 @@ public record SitePage(
         return "colltune promote --site " + Shell.quote(site.toString()) + " --release " + waiting.release();
     }
 
+    /** The release that an event concerns, or the old and the new release. {@code colltune history} prints it too. */
     public static String change(Event event) {
         if (event.kind() == Event.Kind.CANDIDATE) {
             return event.candidate();

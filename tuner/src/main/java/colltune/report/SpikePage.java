@@ -6,7 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** report.html of an investigation. */
+/**
+ * The HTML page of an investigation, and the data that its template spike.jte reads. {@code investigate} writes the
+ * page as report.html, and {@code report} makes it anew from the stored result. The chart shows the call's time over
+ * message sizes under the user's own settings, with a mark at each jump in time.
+ */
 public record SpikePage(Spike spike, Chart chart) {
 
     public static String html(Spike spike) {

@@ -8,7 +8,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** An investigation as text to paste into a ticket. */
+/**
+ * Words the result of {@code investigate} for an administrator to paste into a user's ticket: the question, the
+ * finding, the evidence, a table of times, and the fix. The command prints the text and writes it to ticket.txt, and
+ * the investigation's page shows the same parts. An investigation of files has timed no fix, so its text ends with the
+ * command that would settle the question on the cluster.
+ */
 public final class SpikeText {
     private SpikeText() {}
 
@@ -26,7 +31,7 @@ public final class SpikeText {
         return text + (spike.fromFiles() ? "  " + spike.next() + "\n" : "");
     }
 
-    /** A line for an investigation of files. A live one has measured what it says. */
+    /** Says how sure an investigation of files is. Empty for a live one, which has measured what it says. */
     public static String confidence(Spike spike) {
         return !spike.fromFiles()
                 ? ""
@@ -53,7 +58,7 @@ public final class SpikeText {
                         + ": no algorithm or component was clearly faster in fresh launches.");
     }
 
-    /** The alternatives by size, with a header. */
+    /** A header of message sizes, and a row of times for each setting that was compared. */
     public static List<List<String>> rows(Spike spike) {
         List<Long> sizes = spike.alternatives().getFirst().usec().keySet().stream()
                 .sorted()

@@ -12,8 +12,9 @@ import java.util.SequencedMap;
 import java.util.stream.Stream;
 
 /**
- * A run's summary for the terminal. It says what was gained, for which jobs, what to do next and what went wrong. Its last line
- * loads the set to recommend, so that this line is still on the screen after a long summary.
+ * The summary that {@code tune} and {@code fit} print when a run has ended, unless {@code --json} is given. It says
+ * what was gained, for which jobs, what to do next and what went wrong. It leaves the details to the run's report. Its
+ * last line loads the set to recommend, so that this line is still on the screen after a long summary.
  */
 public final class SummaryText {
     private static final int MOST_WARNINGS = 8;
@@ -100,8 +101,9 @@ public final class SummaryText {
     }
 
     /**
-     * The subfolder to give to {@code compare} or {@code check}. Both take exactly the set that they are given, so an
-     * empty top-level set would show nothing.
+     * The subfolder that the next steps give to {@code compare} or {@code check}; empty for the top-level set. It is
+     * the recommended guarded set, if there is one. Otherwise, if the top-level set is empty, it is the best other set.
+     * Both commands take exactly the set that they are given, so an empty set would show nothing.
      */
     private String setToTry() {
         return summary.recommended()

@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Columns of text, aligned for a terminal. */
+/**
+ * Rows of text in left-aligned columns, for the tables that the commands and benchmarks print. A header is an ordinary
+ * first row, and rows may differ in length. Some HTML pages take the {@link #rows} and lay them out themselves.
+ */
 public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
 

@@ -8,8 +8,12 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Shows the time so far and the present step: as one line that changes on a terminal, and as a line every few seconds in a log. It
- * gives no estimate of the rest, because that depends on how many rules the run will find. A budget is shown as the limit that it is.
+ * Shows on standard error how long a measuring command has run, and its present step. It serves {@code tune}, {@code
+ * nightly}, {@code compare}, {@code investigate} and {@code check --live}. On a terminal, one line is redrawn every
+ * second and wiped at the end. In a log, a step gets a line only if the last such line is at least 10 seconds old.
+ *
+ * <p>There is no estimate of the remaining time, because that depends on how many rules a run will find. A budget is
+ * shown as a limit, as in "1:05 of at most 10:00", but is not enforced here.
  */
 public final class TerminalProgress implements Progress, AutoCloseable {
     private static final int WIDTH = 79;
