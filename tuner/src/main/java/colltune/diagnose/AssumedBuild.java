@@ -13,7 +13,8 @@ import java.util.TreeSet;
 
 /**
  * Describes an Open MPI that cannot be examined, and of which only the version and some settings are known. It lets a
- * call be explained without the installation.
+ * call be explained without the installation: for {@code explain --target}, and for the benchmark files that
+ * {@code investigate} and {@code compare} read.
  */
 public final class AssumedBuild {
     private AssumedBuild() {}
@@ -39,6 +40,7 @@ public final class AssumedBuild {
                 stock.algorithmIds());
     }
 
+    /** Returns a build with these settings, and with only the components that every build has. */
     static Installation stock(Version version, McaSettings settings) {
         Map<String, String> environment = new HashMap<>();
         settings.all().stream()

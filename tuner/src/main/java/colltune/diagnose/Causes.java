@@ -24,8 +24,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The tests with which an {@link Investigation} names the cause of a spike. A test may time a further remedy, and add
- * sentences to the evidence.
+ * The tests with which a live {@link Investigation} names the cause of a spike. It tries them in this order, and the
+ * first verdict becomes the headline of its report: ranks that share cores, a jump near the reported size, a much
+ * faster algorithm, and noise.
+ *
+ * <p>The tests run after the remedies, which are other algorithms and components, have been timed. A test may time a
+ * further remedy, which can then become the fix, and may add sentences to the report's evidence. An edge is a pair of
+ * sizes, one element apart, between which the time jumps.
  */
 record Causes(Installation installation, Explainer explainer, Remedies remedies, Consumer<String> evidence) {
     /** A call that is not near a jump counts as a spike only if some algorithm is this many times faster. */
@@ -44,6 +49,7 @@ record Causes(Installation installation, Explainer explainer, Remedies remedies,
 
     record Verdict(Cause cause, String headline) {}
 
+    /** Blames the placement if ranks share cores, and the call is much faster when waiting ranks yield their core. */
     Optional<Verdict> byPlacement(Placement placement) {
         Optional<String> shared = placement.sharedCores();
         shared.ifPresent(text -> evidence.accept("Placement: " + text + "."));
@@ -87,6 +93,7 @@ record Causes(Installation installation, Explainer explainer, Remedies remedies,
                             + Catalog.describe(collective, above) + ", by "
                             + explainer.decision(edge.slowSide()).source() + ".");
         }
+        // A jump that stays under a forced algorithm is no switch of algorithm. A 4x jump counts as staying from 2x on.
         List<String> alsoJump = remedies.all().stream()
                 .filter(Remedies.Remedy::forced)
                 .filter(remedy -> {
@@ -177,6 +184,10 @@ record Causes(Installation installation, Explainer explainer, Remedies remedies,
                                 + best.name() + " here."));
     }
 
+    /**
+     * Blames noise if a few calls take far longer than the rest. Each reading holds the median, the 99th percentile,
+     * the maximum and the mean of single calls.
+     */
     static Optional<Verdict> byNoise(List<Reading> tail) {
         return tail.stream()
                 .filter(Reading::ok)

@@ -42,9 +42,15 @@ import java.util.stream.Stream;
 /**
  * Finds out for {@code colltune doctor} whether an installation is fit to tune. It compares the hosts' settings,
  * launches a small job in the user's environment, and tests whether an algorithm can be forced.
+ *
+ * <p>It times only ping-pongs, and changes no setting. Each error among its findings makes the command fail. It also
+ * caches the transport and the links' speed, for the forecast of {@code tune --dry-run}. With two installations, each
+ * gets its own doctor.
  */
 public final class Doctor {
+    /** The bytes of the ping-pong that measures bandwidth. */
     private static final long LARGE = 1 << 20;
+
     /**
      * The ping-pong latencies, in microseconds, that draw a warning within a host and between hosts. Shared memory
      * takes under a microsecond, and Ethernet some tens.
@@ -101,6 +107,7 @@ public final class Doctor {
                 : new Shape(2 * ppn, ppn);
     }
 
+    /** Makes all checks, in a job of this shape. No job is started if the hosts differ in a way that could hang it. */
     public Diagnosis examine(Shape shape) throws IOException {
         if (machine.allocation().hosts() > 1) {
             findings.addAll(HostSurvey.run(machine));
@@ -160,6 +167,7 @@ public final class Doctor {
         return transport;
     }
 
+    /** Returns the launcher's message, or plainer advice if the settings demand a pml ucx that cannot run here. */
     private String launchFailure(Failure failure) {
         List<String> pmls = Mca.listed(installation.value("pml"));
         if (!installation.value("pml").startsWith("^")

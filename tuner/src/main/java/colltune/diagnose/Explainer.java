@@ -34,8 +34,11 @@ import java.util.stream.Stream;
 
 /**
  * Works out, without a launch, what Open MPI runs for one blocking collective at one rank count and layout. It finds
- * the component first, and then tuned's algorithm, or han's algorithm and its steps. {@code colltune explain} shows the
- * result, and investigations and comparisons use it to name causes.
+ * the component first, and then tuned's algorithm, or han's algorithm and its steps. It goes by the installation's MCA
+ * parameters, the rules files that they name, and any preloaded guard.
+ *
+ * <p>{@code colltune explain} shows the result. {@code investigate} and {@code compare} use it to name causes, and
+ * {@code doctor} to say which component runs Allreduce.
  */
 public final class Explainer {
     /** No call is larger. */
@@ -52,11 +55,12 @@ public final class Explainer {
     /** What is wrong with han's rules file. */
     private final List<String> hanNotes = new ArrayList<>();
 
+    /** For each size, the component that runs the call, and han's algorithm if han keeps the call. */
     private final Steps<Handover> routes;
 
     /**
-     * Reads the variables and the rules files. {@code ppn} is the most ranks on one host, or 0 if that is not known. Each
-     * host is taken to be filled before the next.
+     * Reads the variables and the rules files. {@code ppn} is the most ranks on one host, or 0 if that is not known.
+     * Each host is taken to be filled before the next.
      */
     public Explainer(Installation given, Call call, int ppn) throws IOException {
         this.layout = new Shape(call.ranks(), ppn).stated();
@@ -123,10 +127,12 @@ public final class Explainer {
         return call;
     }
 
+    /** Returns what tuned chooses at a size, whether or not tuned gets the call. */
     Decision decision(long bytes) {
         return tuned.bySize().at(bytes);
     }
 
+    /** Returns what tuned would run at a size, after its fallbacks. */
     Choice effective(long bytes) {
         return tuned.effective(bytes);
     }
@@ -308,6 +314,7 @@ public final class Explainer {
         return route.staysInHan() ? "han_" + route.algorithm() : route.component();
     }
 
+    /** Returns the last size up to the call's size, and the first size above it, at which the choice changes. */
     private List<Explanation.Switch> nearestSwitches() {
         Steps<String> names = routes.zip(
                 tuned.bySize(),

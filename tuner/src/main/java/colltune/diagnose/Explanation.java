@@ -4,7 +4,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Which algorithm a call runs, and why: the result of {@code colltune explain}.
+ * Which algorithm a call runs, and why. {@code colltune explain} prints it, and with {@code --json} these fields are
+ * its output. {@code investigate} and {@code compare} use explanations to name what ran on each side of a jump or a
+ * difference. It is worked out from settings and files; only {@code live} and {@code confirmed} come from a launch.
  *
  * @param route why the component gets the call; empty if tuned gets it in the usual way
  * @param algorithm the chosen algorithm, or the component's name where its algorithms are not known

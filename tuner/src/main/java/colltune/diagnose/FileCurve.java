@@ -21,6 +21,10 @@ import java.util.TreeMap;
 /**
  * Identifies one curve in imported benchmark files: the times, over sizes, of runs that are alike in all else.
  *
+ * <p>{@code investigate} looks for spikes within each curve, and {@code compare} pairs the curves of two sides. The
+ * record is only the key, and holds no times. It also recovers the runs' MCA parameters, to work out which algorithm
+ * ran and to suggest a command that repeats the runs.
+ *
  * @param series the collective, rank count and layout
  * @param choice the algorithm that was forced, or the default
  * @param mcaSet everything else that sets the curve's runs apart, as name=value entries with blanks between
@@ -80,6 +84,7 @@ public record FileCurve(Series series, Choice choice, String mcaSet, Datatype ty
     public McaSet parameters(Version version) {
         McaSet set = McaSet.EMPTY;
         for (Map.Entry<String, String> entry : settings().entrySet()) {
+            // Only MCA parameters count. A value that was hidden as private starts with three dots, and is left out.
             if (entry.getKey().matches("(coll|pml|btl|mtl|smsc|mpi)(_\\w+)?")
                     && entry.getValue().matches("(?!\\.\\.\\.)\\p{Graph}+")) {
                 set = set.with(entry.getKey(), entry.getValue());

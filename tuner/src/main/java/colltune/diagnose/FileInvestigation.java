@@ -43,8 +43,13 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /**
- * Investigates benchmark files, without MPI. It finds the spikes in their times, says what may cause them, and gives
- * the command for a live {@link Investigation} that would settle the cause.
+ * Carries out {@code colltune investigate} on benchmark files, without MPI. It finds the spikes in their times, says
+ * what may cause them, and gives the command for a live {@link Investigation} that would settle the cause. The
+ * resulting {@link Spike} is printed, and written as a report and a ticket. It never holds a fix, since nothing is
+ * measured.
+ *
+ * <p>A curve is the times, over message sizes, of runs that are alike in all else. A jump is a change of the time
+ * between two neighbouring sizes or rank counts that neither their growth nor noise explains.
  */
 public final class FileInvestigation {
     /** The most spikes that are listed beside the main spike. Further spikes are only counted. */
@@ -65,6 +70,8 @@ public final class FileInvestigation {
     private final Version version;
     private final McaSet given;
     private final List<String> unlike;
+
+    /** For each curve and size, the microseconds of each run. */
     private final Map<FileCurve, NavigableMap<Long, List<Double>>> curves = new LinkedHashMap<>();
 
     /**
@@ -106,6 +113,7 @@ public final class FileInvestigation {
     private List<Found> search(OptionalLong asked) {
         long points = points();
         List<Found> found = new ArrayList<>();
+        // withRanks(2) makes one key of the curves that differ only in their rank count.
         Map<Map.Entry<FileCurve, Long>, NavigableMap<Long, List<Double>>> byRanks = new LinkedHashMap<>();
         curves.forEach((curve, times) -> {
             Jumps.overSizes(times, points).forEach(jump -> found.add(new Found(curve, jump, false, jump.slowSide())));
@@ -127,6 +135,7 @@ public final class FileInvestigation {
         return found;
     }
 
+    /** Counts the sizes of all curves. The more there are, the higher a step must be to stand out from noise. */
     private long points() {
         return curves.values().stream().mapToLong(Map::size).sum();
     }
@@ -311,6 +320,7 @@ public final class FileInvestigation {
         return lines;
     }
 
+    /** Returns this curve's times first, and then the times of the curves that differ only in their algorithm. */
     private List<Spike.Alternative> alternatives(FileCurve own, Collection<Long> sizes) {
         List<Spike.Alternative> all =
                 new ArrayList<>(List.of(new Spike.Alternative(own.algorithm(), medians(own, sizes), false)));
@@ -402,6 +412,7 @@ public final class FileInvestigation {
         return medians;
     }
 
+    /** Returns the command for a live investigation of a curve, without the parameters whose values are private. */
     private String command(FileCurve curve, List<String> sizes) {
         Shape shape = curve.series().shape();
         List<String> words = new ArrayList<>(List.of(
@@ -423,6 +434,7 @@ public final class FileInvestigation {
         return Shell.join(words);
     }
 
+    /** Writes a size as an option takes it, such as 64K for 64 KiB. */
     private static String option(long bytes) {
         return Sizes.format(bytes).replaceAll(" |i?B", "");
     }

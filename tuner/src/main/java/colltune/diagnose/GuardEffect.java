@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a preloaded guard changes for a call that is being explained.
+ * What a preloaded guard changes for a call that is being explained. In a job that it was made for, the guard replaces
+ * the top-level rules by the guarded rules when MPI starts. So an explanation must read the variables as they are after
+ * that, and must not warn of algorithms that the guard makes safe. Nothing is launched; the effect is worked out from
+ * the guard's files.
  *
  * @param installation the installation, with the variables that hold for the call once the guard has acted
  * @param acts whether the guard has loaded its rules, and diverts the calls that would break under those rules

@@ -19,15 +19,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What each host told {@link HostSurvey}, and where the hosts differ.
+ * What each host told the {@link HostSurvey} of {@code colltune doctor}, and where the hosts differ. Ranks that choose
+ * different algorithms for one call can hang, so such a difference is an error, and the doctor then starts no MPI job.
  *
  * @param byHost for each host, the names and values that it reported
  * @param others the other lines of the output, which came from the launcher
  */
 record HostSettings(Map<String, Map<String, String>> byHost, List<String> others) {
+    /** Starts each line of a host's answer, to tell it from the launcher's output. */
     static final String MARK = "@colltune-host";
 
+    /**
+     * A host, a name and a value, as in {@code @colltune-host node1 pml=ob1}. Besides MCA parameters, the names are
+     * {@code version}, {@code content_of_PARAMETER} for a rules file's checksum, and {@code asked} and
+     * {@code answered}, which open and close a whole answer.
+     */
     private static final Pattern LINE = Pattern.compile(MARK + " (\\S+) (\\w+)=(.*)");
+
     /** Maps each parameter that names a rules file to the parameter that switches the file on. */
     private static final Map<String, String> RULES =
             Map.of(Mca.RULES_FILE, Mca.USE_RULES, Mca.HAN_RULES_FILE, Mca.USE_HAN_RULES);

@@ -13,8 +13,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Asks every host, for the {@link Doctor}, which MCA parameters and rules files a rank would read there. It starts no
- * MPI program, since an MPI program can hang if the hosts differ.
+ * Asks every host, for the {@link Doctor}, which MCA parameters and rules files a rank would read there. It is the
+ * first step of {@code colltune doctor} on several hosts. The launcher starts one shell script on each host and no MPI
+ * program, since an MPI program can hang if the hosts differ.
  */
 final class HostSurvey {
     /**

@@ -41,15 +41,22 @@ import java.util.stream.Stream;
 
 /**
  * Reproduces a reported spike in the user's environment, names its cause and measures a fix, for {@code colltune
- * investigate}. A {@link Scan} finds the jump in the times, {@link Remedies} times the alternatives, and {@link Causes}
- * names the cause.
+ * investigate} without files. A {@link Scan} finds the jump in the times, {@link Remedies} times the alternatives, and
+ * {@link Causes} names the cause. If the user gives no size, a {@link RangeSearch} finds one first.
+ *
+ * <p>The resulting {@link Spike} is printed, and written as a report and a ticket. Its fix is a launch line for the
+ * user to try; nothing is installed. An edge is a pair of sizes, one element apart, between which the time jumps.
  */
 public final class Investigation {
     /** A jump within this many octaves of the reported size is taken to be the reported spike. */
     private static final double NEAR = 0.8;
 
+    /** The most jumps of a range search that the evidence names. */
     private static final int LISTED = 5;
+
+    /** The name of the user's own times among the alternatives. */
     private static final String OWN = "as you run it";
+
     private static final String STOPPED = " The investigation was stopped before its end.";
 
     private final Machine machine;
@@ -183,6 +190,7 @@ public final class Investigation {
         sides.put(size, usec);
         keeper.keep(spike(false));
         edge = scan.edge(progress);
+        // A rise up to an octave above the reported size also counts as near.
         Optional<Edge> near = edge.filter(found -> found.octavesFrom(size) <= NEAR
                 || (found.rises() && size < found.above() && found.octavesFrom(size) <= 1.01));
 
@@ -190,6 +198,7 @@ public final class Investigation {
                 found -> sides.putAll(Map.of(found.below(), found.timeBelow(), found.above(), found.timeAbove())));
         edge.ifPresent(
                 found -> curve.putAll(Map.of(found.below(), found.timeBelow(), found.above(), found.timeAbove())));
+        // If the reported size lies on the fast side of the jump, remedies are judged on the slow side instead.
         long slow = near.filter(found -> found.rises() ? size < found.above() : size > found.below())
                 .map(Edge::slowSide)
                 .orElse(size);

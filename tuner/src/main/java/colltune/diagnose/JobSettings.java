@@ -14,7 +14,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** Judges the settings of a job on an installation, as {@code check} judges those of a file. */
+/**
+ * Finds the mistakes in the MCA settings that a job would have, such as a misspelt name or a setting that does nothing.
+ * The settings come from the installation's files, the environment and any launch line that the user gives.
+ * {@code doctor} lists the mistakes among its findings, and {@code explain} as notes. The checks are those that
+ * {@code colltune check} makes of a parameter file, and need no launch.
+ */
 public final class JobSettings {
     private JobSettings() {}
 

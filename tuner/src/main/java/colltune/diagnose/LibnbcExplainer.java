@@ -20,6 +20,8 @@ import java.util.TreeSet;
 
 /**
  * Puts into words what coll/libnbc runs for a non-blocking collective, as {@link Explainer} does for a blocking one.
+ * {@code colltune explain} prints the result, which needs no launch. libnbc reads no rules file: one MCA variable for
+ * each collective names its algorithm, or else libnbc chooses by itself.
  */
 public final class LibnbcExplainer {
     private final Call call;
@@ -48,6 +50,7 @@ public final class LibnbcExplainer {
                 .orElse(0);
     }
 
+    /** Returns the name of the algorithm that really runs, after libnbc's fallbacks and any diversion by the guard. */
     private String runs(long bytes, boolean inPlace) {
         boolean diverted = guarded
                 && !call.commutative()

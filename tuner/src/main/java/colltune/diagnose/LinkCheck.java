@@ -16,10 +16,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Checks that the launcher of a user's launch line, and the MPI library that its program is linked to, belong to an
- * installation. The line is never run.
+ * Checks for {@code colltune doctor} that a user's launch line fits the installation that is examined. Another mpirun
+ * draws a warning. A program that is linked to another MPI library is an error, since its ranks may each run alone, or
+ * crash. The line is never run; ldd names the library.
  */
 public final class LinkCheck {
+    /** The line of ldd for an MPI library, as in {@code libmpi.so.40 => /usr/lib/libmpi.so.40 (0x7f...)}. */
     private static final Pattern LIBRARY = Pattern.compile(
             "(libmpi(?:ch|_cray|_intel|_mt)?\\.so[\\d.]*) => (not found|/.*?)(?: \\(0x.*)?$", Pattern.MULTILINE);
 

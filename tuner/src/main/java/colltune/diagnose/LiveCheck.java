@@ -51,7 +51,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** Proves that a rules file is in effect, and times its rules against the default, for {@code check --live}. */
+/**
+ * Proves that a rules file is in effect, and times its rules against the default, for {@code colltune check --live}.
+ * The file may be a user's own or a run's, and is never changed. A rule that Open MPI does not obey, or that loses to
+ * the default, is an error and makes the command fail. Each shape, which is a rank count with a layout, is timed in a
+ * job of just that many ranks.
+ */
 public final class LiveCheck {
     /**
      * What the launches showed.
@@ -79,6 +84,7 @@ public final class LiveCheck {
         Version version = machine.installation().version();
         McaSet inEffect = Guard.applied(loading);
         HanRules ofHan = hanRules(inEffect, version);
+        // All rules in one table: tuned's, han's and libnbc's. The proof also tries one rank more than each shape has.
         RuleTable steering = new SiteRules(inFile, ofHan, Map.of(), false)
                 .asTable(
                         version,

@@ -27,7 +27,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Checks what the {@link Explainer} says about a call against real launches. */
+/**
+ * Checks what the {@link Explainer} says about one blocking call against real launches, for {@code colltune explain
+ * --live}. It returns the explanation with what the launches showed, and the command fails if the two disagree. Nothing
+ * is timed.
+ *
+ * <p>Only a reduction shows which algorithm really runs. For other collectives, the launches show only whether tuned
+ * gets the call and uses the expected rule.
+ */
 public final class LiveExplanation {
     private final Machine machine;
     private final Shape shape;
@@ -148,6 +155,7 @@ public final class LiveExplanation {
                 "a canary in place of that rule " + (canaryReached ? "is" : "is not") + " reached", canaryReached);
     }
 
+    /** Returns an explainer for the layout that the last launch really had. */
     private Explainer explainer() throws IOException {
         return new Explainer(
                 machine.installation(),
@@ -155,6 +163,7 @@ public final class LiveExplanation {
                 executor.placement(shape).map(Placement::mostOnOneHost).orElse(shape.ppn()));
     }
 
+    /** Returns the task that takes the call's fingerprint, with this algorithm forced or with the default. */
     private Task witness(Choice choice) {
         return new Task.Witness(
                 call.collective(),

@@ -20,7 +20,8 @@ import java.util.TreeSet;
 
 /**
  * Times a whole range of sizes in the user's configuration, for an {@link Investigation} of a spike whose size is not
- * known.
+ * known. It is the first step of a live {@code colltune investigate} without {@code --size}. The investigation goes on
+ * at the slow side of the largest jump in the times, and ends if there is no jump.
  */
 final class RangeSearch {
     /** Payloads just below and at the stock eager limits of shared memory and TCP. */

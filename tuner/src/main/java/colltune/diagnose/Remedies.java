@@ -46,8 +46,12 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Looks for a fix in an {@link Investigation}. It times other algorithms, components and settings at the slow size and
- * on the other side of its jump, and confirms the best remedy in fresh launches.
+ * Looks for a fix in a live {@link Investigation}. It times other algorithms, components and settings at the slow size
+ * and on the other side of its jump, and confirms the best remedy in fresh launches. All remedies appear in the report
+ * as alternatives, and their times also help {@link Causes} to name the cause.
+ *
+ * <p>A setting is confirmed here, and its fix is a launch line with that setting. An algorithm needs rules, so a small
+ * tuning run must confirm it.
  */
 final class Remedies {
     private static final int LAUNCHES = 3;
@@ -97,6 +101,9 @@ final class Remedies {
         return remedies;
     }
 
+    /**
+     * Returns how many times as fast as the user's environment a remedy is at the slow size; 0 if it has no time there.
+     */
     double gain(Remedy remedy) {
         return requireNonNull(current.get(slow)) / remedy.usec().getOrDefault(slow, Double.POSITIVE_INFINITY);
     }
@@ -145,6 +152,7 @@ final class Remedies {
         times.forEach((choice, bySize) -> {
             Map<Long, Double> usec = new TreeMap<>();
             bySize.forEach((bytes, all) -> usec.put(bytes, Scan.median(all)));
+            // An algorithm that needs exactly two ranks is not offered as a remedy.
             if (Catalog.find(collective, choice.algorithm())
                     .filter(algorithm -> algorithm.runsOn(3))
                     .isPresent()) {
@@ -158,6 +166,7 @@ final class Remedies {
         });
     }
 
+    /** Whether the user's environment loads a rules file or forces an algorithm. */
     private boolean hasRules() {
         return Mca.isTrue(machine.installation().value(Mca.USE_RULES))
                 && !(machine.installation().value(Mca.RULES_FILE).isEmpty()
@@ -169,6 +178,10 @@ final class Remedies {
         return user.call(series, slow).owner() == Owner.HAN;
     }
 
+    /**
+     * Times the other components that could run the call, each with its priority raised. It also times tuned, if the
+     * user's settings exclude tuned or han takes the call.
+     */
     void components(Progress progress) {
         Installation installation = machine.installation();
         Placement placement = user.survey();
@@ -185,6 +198,7 @@ final class Remedies {
         }
         if (!Mca.selects(installation.value("coll"), "tuned")) {
             List<String> listed = new ArrayList<>(Mca.listed(installation.value("coll")));
+            // An exclusion list cannot be empty, so it names monitoring, a component that picks no algorithm.
             String selection = listed.remove("tuned")
                     ? "^" + (listed.isEmpty() ? "monitoring" : String.join(",", listed))
                     : installation.value("coll") + ",tuned";

@@ -31,6 +31,10 @@ import java.util.stream.IntStream;
 /**
  * Times the sizes around a reported size in the user's configuration, and finds the jump that best explains the spike.
  * The scan of an {@link Investigation} at 64 KiB covers 16 KiB to 256 KiB.
+ *
+ * <p>A live {@code colltune investigate} scans before it tries any remedy. The jump, or edge, decides at which sizes
+ * remedies are timed and where the cause is looked for. A switch is a size at which tuned is known to change its
+ * algorithm.
  */
 final class Scan {
     private static final int LAUNCHES = 3;
@@ -72,7 +76,10 @@ final class Scan {
     private final Series series;
     private final McaSet base;
     private final long size;
+
+    /** The bytes of one element. */
     private final int width;
+
     private final NavigableMap<Long, List<Double>> times = new TreeMap<>();
     private final List<Double> halves = new ArrayList<>();
     private final List<Long> switches;
@@ -137,6 +144,7 @@ final class Scan {
         return measured;
     }
 
+    /** Ends the investigation if the call fails in the user's own environment. */
     static void requireTime(Series series, long bytes, Reading reading) {
         if (!reading.ok()) {
             throw Failure.machine("in your environment, " + Point.of(series, Style.PLAIN, bytes) + " "
@@ -198,6 +206,11 @@ final class Scan {
         return Optional.empty();
     }
 
+    /**
+     * Scores how well a jump explains the reported spike. A higher jump scores more, and each octave from the reported
+     * size costs as much as a factor of 1.65. A jump scores a little more if the reported size is on its slow side, or
+     * if it lies at a known switch.
+     */
     private double relevance(Edge edge) {
         boolean onSlowSide = edge.rises() ? size >= edge.above() : size <= edge.below();
         return Math.log(edge.jump())
@@ -243,6 +256,7 @@ final class Scan {
         return paired(below, above, lower, upper);
     }
 
+    /** Makes an edge from both sizes' times in the same launches. Their ratio is taken within each launch. */
     private static Edge paired(long below, long above, List<Double> lower, List<Double> upper) {
         double ratio = median(IntStream.range(0, lower.size())
                 .mapToObj(i -> upper.get(i) / lower.get(i))
@@ -250,6 +264,7 @@ final class Scan {
         return new Edge(below, above, median(lower), median(lower) * ratio);
     }
 
+    /** Returns how far the times lie from their median, as a sum of log ratios. It is small for a flat stretch. */
     private static double scatter(List<Map.Entry<Long, Double>> points) {
         double centre = median(points.stream().map(Map.Entry::getValue).toList());
         return points.stream()

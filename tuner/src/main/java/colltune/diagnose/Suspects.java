@@ -27,6 +27,10 @@ import java.util.stream.Stream;
 /**
  * Matches a jump in imported benchmark times with what changes in Open MPI at that size or rank count. Nothing is
  * measured, so a suspect is only a possible cause.
+ *
+ * <p>{@code investigate} reports the suspect for each spike that it finds in files. {@code compare} uses only
+ * {@link #runs(long)}, to name the algorithm behind each side's times. Both go by a stock build of the files' Open MPI
+ * version, with the MCA parameters that the files record.
  */
 public final class Suspects {
     /**
@@ -75,6 +79,10 @@ public final class Suspects {
                 curve.series().shape().ppn());
     }
 
+    /**
+     * Explains a jump between two sizes: by a change of algorithm, by a fallback under another datatype, or else by an
+     * eager limit.
+     */
     Suspect overSizes(Jump jump) throws IOException {
         int ranks = curve.series().shape().ranks();
         Explanation below = explainer(ranks, jump.below()).explain();
@@ -128,6 +136,10 @@ public final class Suspects {
                 .orElse("between these sizes");
     }
 
+    /**
+     * Explains a jump between two rank counts: by a change of algorithm, by one more host, or else by a count that is
+     * no power of two.
+     */
     Suspect overRanks(Jump jump, long bytes) throws IOException {
         Explanation below = explainer(jump.below(), bytes).explain();
         Explanation above = explainer(jump.above(), bytes).explain();
@@ -155,6 +167,7 @@ public final class Suspects {
                 .findFirst();
     }
 
+    /** Returns the reason if colltune cannot know where the library that ran changes its algorithm. */
     private Optional<Suspect> unknowable(Explanation explanation) {
         Optional<String> reason = curve.otherLibrary()
                 .map(library -> library + " ran, and colltune knows only the switch points of Open MPI 4 to 6.")
@@ -173,6 +186,7 @@ public final class Suspects {
                         "coll/" + explanation.component() + " ran, and its switch points are not known."));
     }
 
+    /** Returns a suspect if the two sides run different algorithms, for the whole call or for one of han's steps. */
     private static Optional<Suspect> change(Explanation below, Explanation above, String where) {
         if (!below.effectiveAlgorithm().equals(above.effectiveAlgorithm())) {
             return Optional.of(new Suspect(
@@ -229,6 +243,7 @@ public final class Suspects {
         Series series = curve.series();
         int ranks = series.shape().ranks();
         String algorithm = explanation.effectiveAlgorithm();
+        // The part of the data that the algorithm's largest message holds.
         double share = series.collective() == Collective.ALLREDUCE && algorithm.endsWith("ring")
                 ? 1.0 / ranks
                 : algorithm.matches("rabenseifner|scatter_allgather.*|split_binary_tree") ? 0.5 : 1;

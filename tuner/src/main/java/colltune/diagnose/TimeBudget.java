@@ -2,7 +2,11 @@ package colltune.diagnose;
 
 import colltune.execute.Executor;
 
-/** The time budget of an {@link Investigation}. A step that does not fit is left out, and so are all later steps. */
+/**
+ * The time budget of a live {@link Investigation}. Each step asks before it launches. A step that does not fit is left
+ * out, and so are all later steps; the report then says that the investigation was stopped before its end. The deadline
+ * is in seconds since the command began.
+ */
 final class TimeBudget {
     private final Executor executor;
     private final double deadline;

@@ -30,6 +30,9 @@ import java.util.function.Predicate;
 /**
  * Works out for the {@link Explainer} what coll/tuned picks at each size of one collective and rank count. It also
  * names the source of each choice: a forced variable, a line of the rules file, or the built-in table.
+ *
+ * <p>It goes by the settings and the file, with no launch, and serves both a whole call and each of han's steps. Its
+ * notes warn {@code colltune explain}'s user of a faulty file or an unsafe algorithm.
  */
 final class TunedDecision {
     /** A choice and where it comes from. */
@@ -64,6 +67,9 @@ final class TunedDecision {
                 lines, (decision, line) -> new Decision(decision.choice(), source(decision.origin(), line)));
     }
 
+    /**
+     * Whether tuned has no built-in table for the collective, so that coll/basic runs it unless something is chosen.
+     */
     private boolean isTableless() {
         return call.collective() == Collective.SCAN || call.collective() == Collective.EXSCAN;
     }

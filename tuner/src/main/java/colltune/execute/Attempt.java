@@ -15,15 +15,23 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** One plan for a live job, and what its ranks have reported. */
+/**
+ * One try of the {@link Executor} to get a list of work done in a live job. It lays the work out as a plan, turns the
+ * ranks' reports into {@link Reading}s, and notes how far the ranks got. After a crash or hang, the executor learns
+ * here which step was running and what is left for the next try.
+ *
+ * <p>A plan runs in turns. In each turn, one or more teams work through their tasks; a team is a part of the job's
+ * ranks. A task has steps, such as one for each contender (way of running the call) of a timing.
+ */
 final class Attempt {
+    /** The most lines of the launcher's output that an error message quotes. */
     private static final int LOG_LINES = 14;
 
     /**
      * Where the work was when the job ended.
      *
-     * @param step below 0 in the timed rounds, where no single contender is named
-     * @param inCompany whether other teams were at work too, so that the fault may be any one's
+     * @param step the step's number in its task; below 0 while a timing's contenders take turns, so that none is named
+     * @param inCompany whether other teams were at work too, so that the fault may be any team's
      * @param atOnce whether this was the first step of the plan
      */
     record Stop(Work work, int step, boolean inCompany, boolean atOnce) {}
@@ -89,6 +97,7 @@ final class Attempt {
         return workBegan;
     }
 
+    /** The highest peak of resident memory among the ranks. */
     long residentKib() {
         return residentKib;
     }
@@ -111,7 +120,10 @@ final class Attempt {
         }
     }
 
-    /** Where the ranks ran, if all have said, as they do before a job's first answer. Throws if that is not the job that was asked for. */
+    /**
+     * Returns where the ranks ran. Ranks report that only before a job's first answer, so it is empty for later plans.
+     * Throws if the job has another rank count or layout than was asked for, or if a host sees other rules files.
+     */
     Optional<Placement> placement() {
         Shape shape = launch.shape();
         if (ranks.stream().anyMatch(rank -> rank.worldSize() != shape.ranks())) {

@@ -11,7 +11,11 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The hosts on which the {@link Executor} starts jobs and runs plans: real hosts, or a simulation of them. */
+/**
+ * The hosts on which the {@link Executor} starts jobs and runs plans: real hosts, or a simulation of them in tests and
+ * benchmarks. A plan is one request to the ranks, with tasks such as timings. An implementation only starts jobs,
+ * passes on their reports and says how a plan ended; retries and blame are the executor's job.
+ */
 public interface Cluster {
 
     /**
@@ -34,8 +38,8 @@ public interface Cluster {
     /** A running job, whose ranks work through one plan after another and sleep in between. */
     interface LiveJob extends AutoCloseable {
         /**
-         * Passes on each report as it arrives, until the plan is done or the cluster's clock passes the deadline. Before its
-         * first answer each rank says where it runs. A job that has not finished a plan takes no other.
+         * Passes on each report as it arrives, until the plan is done or the cluster's clock passes the deadline.
+         * Before its first answer each rank says where it runs. A job that has not finished a plan takes no other.
          */
         Outcome ask(Plan plan, double deadline, Consumer<Report> reports);
 
@@ -61,7 +65,10 @@ public interface Cluster {
         private static final Pattern DEAD_RANK =
                 Pattern.compile("(?:process rank |Process name: \\[.*,|srun: error: \\S+: tasks? )(\\d{1,9})");
 
-        /** The host of the first rank that the log blames. A hang blames no rank, so its host is known only in a job on one host. */
+        /**
+         * Returns the host of the first rank that the log blames, so that a warning can name it. A hang blames no rank,
+         * so its host is known only in a job on one host.
+         */
         List<String> suspects(Placement placement) {
             return DEAD_RANK
                     .matcher(String.join("\n", log))

@@ -21,8 +21,13 @@ import java.util.stream.IntStream;
 /**
  * Finds out whether a run may time several teams at once. A team is the part of a launch's ranks that stands for one
  * smaller job. Teams on separate hosts can still slow each other down, through the network or in any other way.
+ *
+ * <p>This is a run's first measurement after the quick checks and any {@code --explore}. If the finding is harmless,
+ * the run times its small jobs side by side, which is quicker. With any other finding, also for lack of time, they take
+ * turns.
  */
 public final class Crosstalk {
+    /** How often each team is timed alone, and how often while the other teams work. */
     private static final int REPEATS = 16;
 
     /** Large enough to load the links, and still quick. */

@@ -30,11 +30,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes every launch, and keeps its job alive for further work until the launch is ended. All answers go into the journal.
+ * Makes every launch of colltune's own ranks, in whichever command, and keeps a job alive for further work until its
+ * launch is ended. At most one job runs at a time. Callers hand in tasks, such as timings or legal calls, and get a
+ * {@link Reading} for each step of a task. All answers go into the journal. Times and deadlines are in seconds since
+ * the command began.
  *
- * <p>It gets tasks done in spite of faults. A crash or a hang is recorded and tried again, since a killed rank, a lost host or
- * a suspended job looks the same. Only one that keeps recurring at the same step is that step's fault, but in a legal
- * call one crash is enough. The rest goes on in another launch, without any host that has gone.
+ * <p>It gets tasks done in spite of faults. A crash or a hang is recorded and tried again, since a killed rank, a lost
+ * host or a suspended job looks the same. A step is blamed only after it has crashed 3 times or hung twice; in a legal
+ * call, one crash is enough. The remaining work goes on in another launch, without any host that has gone.
+ *
+ * <p>A shape is a rank count with the most ranks on one host. A contender is one way of running a timed call, such as a
+ * forced algorithm.
  */
 public final class Executor implements AutoCloseable {
     public static final double NO_DEADLINE = Double.POSITIVE_INFINITY;
@@ -54,14 +60,20 @@ public final class Executor implements AutoCloseable {
     private final Datatype type;
     private final Random seeds;
     private final Map<Shape, Placement> placements = new HashMap<>();
+
+    /** The seconds that launches took to start, by rank count. The latest launch counts for half. */
     private final NavigableMap<Integer, Double> overheads = new TreeMap<>();
+
     private final List<String> lostHosts = new ArrayList<>();
     private final Map<Point, Set<String>> deaths = new HashMap<>();
 
     private Journal journal = new Journal();
     private Transport transport = Transport.UNKNOWN;
     private @Nullable Live live;
+
+    /** Whether a caller has asked to leave hosts out. */
     private boolean narrowed;
+
     private CoreLimit cores = CoreLimit.NONE;
     private int launches;
     private long peakResidentKib;
@@ -92,7 +104,10 @@ public final class Executor implements AutoCloseable {
         journal = other;
     }
 
-    /** Tells it the transport that launches select, so that later ones start sooner and hold only the shapes that they should. */
+    /**
+     * Notes the transport that launches select. Later launches name its pml, so that they start sooner. They also hold
+     * a smaller job only if the transport treats that job as in a launch of its own.
+     */
     public void expect(Transport selected) {
         transport = selected;
     }
@@ -141,14 +156,18 @@ public final class Executor implements AutoCloseable {
         return Optional.ofNullable(placements.get(shape));
     }
 
-    /** The seconds that a launch takes apart from its tasks, judged by the launches so far. */
+    /**
+     * Returns the seconds that a launch takes to start, judged by the nearest larger launch so far, or else by the
+     * largest. 40% of that time is taken as fixed, and the rest as growing with the rank count. It is 0 before any
+     * launch.
+     */
     public double overhead(Shape shape) {
         Map.Entry<Integer, Double> known = overheads.ceilingEntry(shape.ranks());
         known = known == null ? overheads.lastEntry() : known;
         return known == null ? 0 : known.getValue() * (0.4 + 0.6 * shape.ranks() / known.getKey());
     }
 
-    /** The same for the next work, which is nothing if its job is running. */
+    /** Returns the seconds until work can begin: 0 if its job is running, and otherwise the {@link #overhead}. */
     double waitFor(Shape shape, McaSet mca) {
         return isRunning(shape, mca) ? 0 : overhead(shape);
     }
@@ -181,7 +200,10 @@ public final class Executor implements AutoCloseable {
         }
     }
 
-    /** Starts a job in which rank 0 logs its transports, and leaves it running. Returns the log. */
+    /**
+     * Runs tasks in a new job in which rank 0 logs its transports, and leaves the job running. Returns the log. A fault
+     * is not tried again, but throws.
+     */
     public List<String> survey(
             Shape shape, McaSet mca, List<? extends Task> tasks, double deadline, Consumer<Reading> sink) {
         endLaunch();
@@ -197,12 +219,15 @@ public final class Executor implements AutoCloseable {
         return outcome.log();
     }
 
-    /** Does work in the running job if that has this shape and these parameters, or else in a new one, and leaves it running. */
+    /**
+     * Does work, and leaves its job running. The running job is used if it has this shape and these parameters;
+     * otherwise a new job is started. The journal lists the readings under {@code purpose}.
+     */
     public void ask(String purpose, Shape shape, McaSet mca, List<Work> work, double deadline, Consumer<Reading> sink) {
         work(shape, mca, work, deadline, deadline, journaling(purpose, sink));
     }
 
-    /** The same, but it returns the last reading of each step: a crash or hang that did not recur is left out. */
+    /** Like {@link #ask}, but returns the readings. A crash or hang for which no step was blamed is left out. */
     List<Reading> answers(String purpose, Shape shape, McaSet mca, List<Work> work, double deadline) {
         List<Reading> readings = new ArrayList<>();
         ask(purpose, shape, mca, work, deadline, readings::add);
@@ -219,8 +244,8 @@ public final class Executor implements AutoCloseable {
     }
 
     /**
-     * Like {@link #ask}, for a caller that journals the readings itself. It aims to be done by {@code finish}, and gives up at {@code deadline}
-     * or when the shape no longer fits.
+     * Like {@link #ask}, for a caller that journals the readings itself. The ranks begin no work after {@code finish},
+     * and are stopped at {@code deadline}. Work also stays undone if lost hosts leave no room for the shape.
      */
     void work(Shape shape, McaSet mca, List<Work> work, double finish, double deadline, Consumer<Reading> sink) {
         List<Work> left = work;
@@ -249,7 +274,8 @@ public final class Executor implements AutoCloseable {
                 continue;
             }
             Reading death;
-            // A fault that cannot be pinned on one step is narrowed down: first to one team, and then to one contender.
+            // A fault that cannot be pinned on one step is narrowed down. First the teams, which are the parts of the
+            // job that worked at once, take turns. Then a careful plan makes the ranks announce each contender.
             if (stop.inCompany() || stop.step() < 0) {
                 death = new Reading(stop.work(), 0, Status.INTERRUPTED, List.of());
                 left = stop.inCompany() ? left.stream().map(Work::alone).toList() : left;
@@ -268,7 +294,10 @@ public final class Executor implements AutoCloseable {
         }
     }
 
-    /** Legal calls provoke writes outside a buffer, which crash only now and then. So a second try that passes shows nothing. */
+    /**
+     * Returns how often a step must end in this way to be blamed. A legal call provokes writes outside a buffer, which
+     * crash only now and then. So its first crash counts, since a second try that passes would show nothing.
+     */
     private static int failuresToBlame(Task task, Cluster.Ending ending) {
         if (ending == Cluster.Ending.HUNG) {
             return HANGS_TO_BLAME;
@@ -276,6 +305,7 @@ public final class Executor implements AutoCloseable {
         return ending == Cluster.Ending.CRASHED && task instanceof Task.LegalCalls ? 1 : CRASHES_TO_BLAME;
     }
 
+    /** Sends one plan to the ranks, after starting their job if need be. Ends the job unless the plan is finished. */
     private Cluster.Outcome attempt(Attempt attempt, double finish, double deadline, boolean careful) {
         Cluster.Launch launch = attempt.launch();
         Shape shape = launch.shape();
@@ -317,7 +347,11 @@ public final class Executor implements AutoCloseable {
         }
     }
 
-    /** Drops the first task's failed contender from all timings of its collective; a failed first one takes only its task. */
+    /**
+     * Returns the work that is left after step {@code index} of the first task was blamed. A blamed contender is
+     * dropped from all timings of its collective. But if it is the timing's first contender, the baseline, or if the
+     * task is no timing, just that task is dropped.
+     */
     private static List<Work> without(List<Work> work, int index) {
         if (!(work.getFirst().task() instanceof Task.Timing failed) || index == 0) {
             return work.subList(1, work.size());

@@ -16,6 +16,9 @@ import java.util.function.Function;
  * Packs shapes into as few launches as can hold them. A shape is a rank count with a number of ranks per host. For
  * example, a job of 16 ranks at 4 per host also holds 8 ranks at 4 per host, and 4 ranks at 1 per host.
  *
+ * <p>Starting a job is slow, so timings and proofs run small shapes on a part of a larger job's ranks. The quick checks
+ * before measuring, the sharing of a time budget and the forecast use the same packing to know which jobs will start.
+ *
  * @param layoutsNest whether a job with a stated number of ranks per host numbers its ranks host by host
  * @param mostUnplaced the most ranks of a job without a stated layout that can hold smaller jobs. Up to this count, the
  *     launcher places a small job like the first ranks of a larger job

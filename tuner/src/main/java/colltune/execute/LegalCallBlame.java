@@ -24,6 +24,9 @@ import java.util.function.Function;
  * run the faulty algorithm at the small sizes of these calls, and a rule would bring the fault to sizes that are right
  * today.
  *
+ * <p>The difference matters because a run bars a blamed algorithm from all rules, while a call with no algorithm to
+ * blame only draws a warning. If the default gives a wrong result that is no known fault of Open MPI, the command ends.
+ *
  * @param launch runs tasks, and returns for each failed task the first kind of call that it failed
  */
 record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Finding>> launch) {
@@ -62,6 +65,7 @@ record LegalCallBlame(Platform platform, Function<List<Task.LegalCalls>, List<Fi
         return findings;
     }
 
+    /** Returns tasks that give the default each kind of call that some algorithm has failed. */
     private static List<Task.LegalCalls> repeatsForDefault(List<Task.LegalCalls> tasks, List<Finding> findings) {
         return tasks.stream()
                 .flatMap(task -> failure(task, findings)

@@ -34,6 +34,10 @@ import java.util.stream.Stream;
  * Runs every algorithm that a set of rules may name through awkward but legal calls, on the installation at hand. Bugs
  * with derived datatypes come and go between patch releases, so the catalog's list of faults is not enough.
  *
+ * <p>A run makes this check before its search, and bars each algorithm that fails from all rules. The algorithms of the
+ * guarded sets are tried again at the end of the run, with the guard loaded. A shape is a rank count with the most
+ * ranks on one host.
+ *
  * <p>A faulty algorithm may have written outside its buffers, so a job in which an algorithm has failed is ended.
  */
 public final class LegalityCheck {

@@ -16,7 +16,12 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Where the ranks of a launch ran, as they reported it: their hosts, cores and hardware. */
+/**
+ * Where the ranks of a launch ran, as they reported it: their hosts, cores and hardware. Every launch is checked
+ * against it, to be sure that the launcher gave the layout that was asked for. A run also learns from it which layouts
+ * han serves and which hardware its sets are for. {@code doctor} and {@code investigate} look in it for ranks that
+ * share cores.
+ */
 public record Placement(List<Report.Rank> ranks) {
 
     public Placement {
@@ -149,6 +154,7 @@ public record Placement(List<Report.Rank> ranks) {
                 .findFirst();
     }
 
+    /** For each set of cores that some rank is bound to, counts the ranks that are confined to that set. */
     private static Optional<String> sharedCores(List<Report.Rank> neighbours) {
         Map<Integer, List<Report.Rank>> byFirstCore = neighbours.stream()
                 .collect(Collectors.groupingBy(rank -> rank.cores().nextSetBit(0)));

@@ -40,6 +40,10 @@ import java.util.stream.Stream;
 /**
  * Shows that Open MPI loads sets of rules and obeys them, on both sides of each boundary between rules.
  *
+ * <p>The proof is the last step of a run. {@code check --live} makes it for a user's file, and a night for its release.
+ * {@code compare} only asks whether a guarded set was loaded. A proof times nothing, has no deadline, and throws at the
+ * first check that fails.
+ *
  * <p>The evidence depends on who runs the call. han must name the algorithm that it runs. In tuned, a reduction must
  * leave the same fingerprint as a reference, which is the rule's algorithm when forced. A fingerprint records how much
  * each rank reduces, and in what pieces.
@@ -52,7 +56,9 @@ import java.util.stream.Stream;
  * the other sets, the references and the twins while they run.
  */
 public final class Proof {
-    /** What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right. */
+    /**
+     * What was shown: at how many points the rules were obeyed, and at how many a non-commutative operation was right.
+     */
     public record Result(int obeyed, int ordered) {
         /** One sentence for each thing that was shown at some point. */
         public List<String> describe() {
@@ -75,6 +81,8 @@ public final class Proof {
     private final Platform platform;
     private final Grid grid;
     private final Optional<Shape> job;
+
+    /** What the ranks have answered so far, so that no check runs twice. */
     private final Map<Work, Double> answers = new HashMap<>();
 
     /** Makes a proof on a testbed whose parameters load the first set. */
@@ -174,7 +182,9 @@ public final class Proof {
         return new Contender.Forced(forced, testbed.rules(new LoadedSet(platform, set)));
     }
 
-    /** Proves one set. {@code real} is the contender that runs calls under the set, with nothing forced. */
+    /**
+     * Proves one set. {@code real} is the contender, or way of running a call, that uses the set with nothing forced.
+     */
     private Result prove(Subject subject, Contender real) {
         Deployment set = subject.set();
         List<ProofPoint> spots =
@@ -220,6 +230,7 @@ public final class Proof {
                         ordered.stream())
                 .flatMap(each -> each));
 
+        // han answers with the number of its algorithm, or with -1 if it ran none because it handed the call on.
         for (ProofPoint spot : traced) {
             Choice choice = spot.choice().isDefault() ? platform.today(spot.call()) : spot.choice();
             require(
@@ -238,6 +249,7 @@ public final class Proof {
                 shown.add(spot);
             }
         }
+        // If no fingerprint has told a collective's rules from the default, the collective needs a twin or a lookup.
         Set<Collective> unproven =
                 new TreeSet<>(set.table().only(Collective.BLOCKING).steered());
         shown.stream()
@@ -306,6 +318,7 @@ public final class Proof {
         return ProofPoint.all(testbed, grid, subject.set(), shapes(subject), collectives);
     }
 
+    /** Runs the checks that have no answer yet, in as few jobs as possible, and stores their answers. */
     private void ask(Stream<Work> wanted) {
         List<Work> all =
                 wanted.distinct().filter(work -> !answers.containsKey(work)).toList();

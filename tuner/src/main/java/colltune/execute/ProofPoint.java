@@ -22,8 +22,9 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * A point that the {@link Proof} checks: a call at one end of a rule's range of sizes, and the choice that the set has
- * for the call.
+ * A point, or spot, at which the {@link Proof} checks that Open MPI obeys a set: a call at one end of a rule's range of
+ * sizes, and the choice that the set has for the call. It also makes the tasks with which the ranks check the call. A
+ * shape is a rank count with the most ranks on one host.
  */
 record ProofPoint(Call call, Shape shape, Choice choice) {
     /**
@@ -40,6 +41,7 @@ record ProofPoint(Call call, Shape shape, Choice choice) {
                 long blocks = collective.largestBuffer(shape.ranks(), 1);
                 long largest =
                         Math.min(grid.of(collective).max(), Math.max(grid.max(), Thresholds.LARGEST_BUFFER) / blocks);
+                // The sizes go one element beyond the largest, to check the first size after a rule that ends there.
                 Grid wider = new Grid(
                         grid.type().bytes(),
                         grid.type().round((double) largest) + grid.type().bytes(),
@@ -72,10 +74,12 @@ record ProofPoint(Call call, Shape shape, Choice choice) {
         return call.owner() != Owner.HAN || HanChoices.runsInTuned(choice);
     }
 
+    /** Returns the work that makes han or tuned say which algorithm it picks for this call. */
     Work trace(Owner owner, Contender contender) {
         return work(new Task.Trace(owner, collective(), shape.ranks(), call.bytes(), contender));
     }
 
+    /** Returns the work that takes this call's fingerprint: how much each rank reduces, and in what pieces. */
     Work witness(Contender contender) {
         return work(new Task.Witness(collective(), shape.ranks(), call.bytes(), call.type(), true, contender));
     }

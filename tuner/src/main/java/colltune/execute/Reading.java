@@ -16,8 +16,12 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * The result of one step of a task, as the ranks reported it. The steps of a timing are its contenders, which are the
- * ways of running the call. The steps of a legality task are its kinds of call.
+ * The result of one step of a task, as the ranks reported it or as the {@link Executor} concluded from a crash or hang.
+ * The steps of a timing are its contenders, which are the ways of running the call. The steps of a legality task are
+ * its kinds of call. Whoever asks the executor for work gets readings back.
+ *
+ * @param values what the task measures: microseconds for a timing or a ping-pong, and a number such as a checksum or an
+ *     algorithm for a check; empty if the step has no figure, as after a crash
  */
 public record Reading(Work work, int step, Status status, List<Double> values) {
     public Task task() {
@@ -51,7 +55,9 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
                 values.isEmpty() ? Double.NaN : value());
     }
 
-    /** The call that the step made. A task does not know the name of its calling style, so the style is always plain. */
+    /**
+     * The call that the step made. A task does not know the name of its calling style, so the style is always plain.
+     */
     Point point() {
         Label label = label();
         return Point.of(
@@ -62,7 +68,10 @@ public record Reading(Work work, int step, Status status, List<Double> values) {
                 contender() instanceof Contender.Resized other ? other.bytes() : label.bytes());
     }
 
-    /** The fields under which the journal lists a task. */
+    /**
+     * The fields under which the journal lists a task. Every entry needs a collective, so a ping-pong is listed as a
+     * Bcast and a mere query as a Barrier. {@code detail} says what the task really was.
+     */
     private record Label(Collective collective, int ranks, long bytes, Contender contender, String detail) {}
 
     private Label label() {

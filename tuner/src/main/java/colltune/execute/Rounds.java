@@ -37,10 +37,16 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the timings that experiments ask for into launches, and writes the times into the journal.
+ * Turns the timings that experiments ask for into launches, and writes the times into the journal. An experiment reads
+ * the journal and says what to time next. The search, the verification and the closing launches of a run are
+ * experiments. So are the comparisons of a night, {@code compare}, {@code check --live} and {@code investigate}. An
+ * algorithm that crashes, hangs or is wrong is entered as a fault, which bars it from the rules.
  *
  * <p>It works in rounds, and a round has one fresh launch for each job that is needed. While a launch is up, the
  * experiment is asked again after each answer, until it wants nothing that this launch has not timed.
+ *
+ * <p>A timing compares entrants at one call. An entrant is a forced algorithm, a set of rules or a launch's MCA
+ * parameters; the journal names it by a candidate, and the ranks run it as a contender.
  */
 public final class Rounds {
 
@@ -54,7 +60,10 @@ public final class Rounds {
     private final Executor executor;
     private final Journal journal;
     private final Progress progress;
+
+    /** The start of each progress line, such as "verifying". */
     private final String activity;
+
     private final IdentityHashMap<LoadedSet, Rules> rules = new IdentityHashMap<>();
 
     /** The launch of this round that is running, and its number in the journal. */
@@ -121,6 +130,7 @@ public final class Rounds {
      */
     private boolean serve(Experiment experiment, int since, double finish, double deadline) {
         Set<Asked> asked = new HashSet<>();
+        // The launches that take no more requests in this round.
         Set<@Nullable Launch> over = new HashSet<>();
         Launch current = running;
         int requests = 0;
@@ -241,6 +251,7 @@ public final class Rounds {
         return reached.size() == open.size();
     }
 
+    /** Enters one entrant's reading into the journal. If a set of rules has failed, its algorithms are blamed too. */
     private void record(Timing timing, Entrant entrant, Reading reading) {
         Point point = timing.point();
         Candidate candidate = entrant.name();

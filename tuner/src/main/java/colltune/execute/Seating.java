@@ -21,6 +21,9 @@ import java.util.stream.Stream;
  * run one after another. Teams that may work at once share a turn on separate hosts, and the team with the most ranks
  * is placed first. For example, two teams of 2 hosts each share one turn of a job on 4 hosts.
  *
+ * <p>Every request to a live job is seated in this way. The forecast and the check for {@link Crosstalk} only ask which
+ * teams would share a turn. A shape is a rank count with the most ranks on one host.
+ *
  * @param parts each team's turn and tasks
  * @param work all work, in the order of the parts' tasks
  */
@@ -86,6 +89,7 @@ public record Seating(List<Plan.Part> parts, List<Work> work) {
                                 host * job.ppn(), shape.ranks(), shape.stated().perHost(), job.ppn()));
     }
 
+    /** Returns the index of the first host after the teams that are already in this turn. */
     private static int freeHost(Shape job, List<Seat> turn) {
         return turn.getLast().team().last() / job.ppn() + 1;
     }

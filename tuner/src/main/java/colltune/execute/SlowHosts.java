@@ -9,8 +9,9 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * Finds the hosts whose network links are slower than the other hosts' links, before a night measures on them. It takes
- * three hosts to tell which end of a link is to blame.
+ * Finds the hosts whose network links are slower than the other hosts' links, before a night measures on them. The
+ * night leaves those hosts out, so that one bad link does not shape or withdraw the rules of the whole site. It takes
+ * three hosts to tell which end of a link is to blame, so fewer hosts are not checked.
  */
 public final class SlowHosts {
     private static final long BYTES = 1 << 20;
@@ -46,6 +47,7 @@ public final class SlowHosts {
                         deadline);
         SortedMap<String, Double> slow = new TreeMap<>();
         if (links.size() == hosts && links.stream().allMatch(Reading::ok)) {
+            // A slow host spoils two links, so a good link is taken from a third of the way up, and not at the median.
             double good = links.stream().mapToDouble(Reading::value).sorted().toArray()[(hosts - 1) / 3];
             List<String> names =
                     testbed.executor().placement(ring).orElseThrow().hosts();

@@ -21,9 +21,13 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * A cluster that is ready for measuring: the executor, and what the first launch has shown about the hosts.
+ * A cluster that is ready for measuring: the executor, and what the first launch has shown about the hosts. Timings,
+ * proofs and the legal calls all run on a testbed, in whichever command. A step that needs other MCA parameters makes a
+ * copy with {@link #with(McaSet)}; all copies share one executor, and so one running job and one journal. A shape is a
+ * rank count with the most ranks on one host.
  *
- * @param base the MCA parameters of every launch, which neutralise inherited rules and may choose a transport
+ * @param base the MCA parameters of every launch, on top of the user's environment. In a run they switch off inherited
+ *     rules and may choose a transport; {@code compare} and {@code investigate} leave the user's rules in effect
  * @param survey where the largest launch put its ranks
  * @param sideBySide whether teams of ranks on separate hosts may work at once; see {@link Crosstalk}
  */
@@ -76,6 +80,7 @@ public record Testbed(Executor executor, Platform platform, McaSet base, Placeme
         return shape -> known.computeIfAbsent(shape, this::layout);
     }
 
+    /** Returns a series' call at one size, marked with the component, han or tuned, that gets it in this layout. */
     public Call call(Series series, long bytes) {
         return series.call(platform.version(), bytes, executor.type())
                 .in(platform.owner(series.collective(), layout(series.shape())));

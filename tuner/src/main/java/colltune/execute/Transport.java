@@ -14,6 +14,10 @@ import java.util.stream.Stream;
 /**
  * The transports that rank 0 really selected, as read from the log of a verbose launch.
  *
+ * <p>A run records them, because its rules hold only for that transport, and a night notices if they change. They also
+ * decide which small jobs may be timed inside a larger one, and what {@code --explore} tries. {@code doctor} and
+ * {@code investigate} show them and check them for common mistakes.
+ *
  * @param within the btl to a rank on the same host; empty if there is no such rank, or if the pml uses no btl
  * @param between the btl to a rank on another host; empty in the same cases
  * @param singleCopy the smsc component, such as {@code cma}; empty if the log names none
@@ -33,13 +37,21 @@ public record Transport(
     /** On InfiniBand, UCX takes RC up to so many endpoints, and DC or UD beyond. */
     private static final int MOST_RC_ENDPOINTS = 256;
 
+    /** UCX's list of lanes to another host, as in {@code inter-node cfg#1 tag(rc_mlx5/mlx5_0:1 tcp/eth0)}. */
     private static final Pattern UCX_LANES = Pattern.compile("inter-node cfg#\\d+ tag\\(([^)]+)\\)");
+
+    /** The provider that libfabric uses under pml cm, such as {@code psm2}. */
     private static final Pattern PROVIDER = Pattern.compile("mtl:ofi:provider: (\\S+)");
+
     private static final Pattern PML = Pattern.compile("select: component (\\w+) selected");
+
+    /** A btl and the peer's rank, as in {@code bml: Using tcp btl for send to [[123,1],5]}. */
     private static final Pattern BTL =
             Pattern.compile("bml: Using (\\w+) btl for send to \\[\\[\\d+,\\d+\\],(\\d+)\\]");
     private static final Pattern SINGLE_COPY = Pattern.compile("mca_smsc_base_select: selected .*component: (\\w+)");
     private static final Pattern UCX = Pattern.compile("support level is (.+)");
+
+    /** The lines that verbose components and the JVM print in a healthy job. Error messages leave them out. */
     private static final Pattern CHATTER = Pattern.compile(
             "^\\[[^\\]]+:\\d+\\] (mca: |coll:han:|select: |mca_smsc|btl|\\.\\./|\\S+ucx\\.c:|check:select|selected )| UCX +(INFO|DIAG) |mtl_ofi\\w*\\.c:|common_ofi\\.c:|^NOTE: Picked up JDK_JAVA_OPTIONS");
 

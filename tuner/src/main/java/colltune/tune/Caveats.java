@@ -37,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes the warnings of a {@code fit}, which makes rules from times that were measured elsewhere. The warnings say
  * what the input does not show, and where it contradicts what the target Open MPI version should have run.
+ *
+ * <p>The warnings go into the fit's summary and report, and change no rule. Only an input with no time of the default
+ * at all is refused.
  */
 final class Caveats {
     /** A list names at most this many series, and only counts the rest. */
@@ -145,7 +148,9 @@ final class Caveats {
                 .allMatch(size -> times.at(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
     }
 
-    /** Adds one warning for a kind of caveat. It spells out the first series that has the caveat, and names the others. */
+    /**
+     * Adds one warning for a kind of caveat. It spells out the first series that has the caveat, and names the others.
+     */
     private void addForEachSeries(List<String> notes, Function<SearchTimes, Optional<String>> caveat) {
         SequencedMap<Series, String> all = new LinkedHashMap<>();
         allTimes.forEach(times -> caveat.apply(times).ifPresent(text -> all.put(times.series(), text)));
@@ -159,6 +164,7 @@ final class Caveats {
         notes.add(first.getKey() + ": " + first.getValue() + (all.isEmpty() ? "" : " Likewise in " + others + "."));
     }
 
+    /** Warns if other algorithms than the default's were timed at no more than half of the sizes. */
     private static Optional<String> tooFewAlternatives(SearchTimes times) {
         long rivalled = times.sizes().stream()
                 .filter(size -> times.choices(size).stream().anyMatch(choice -> !times.isDefaultAt(size, choice)))
@@ -228,6 +234,10 @@ final class Caveats {
         return Optional.empty();
     }
 
+    /**
+     * Warns of the default's spikes at sizes that get no rule. {@code points} counts the sizes of all series, since
+     * more points give noise more chances to look like a spike.
+     */
     private static Optional<String> spike(SearchTimes times, RuleTable rules, long points) {
         NavigableMap<Long, List<Double>> curve = new TreeMap<>();
         times.sizes()
@@ -250,6 +260,7 @@ final class Caveats {
                         + " that no rule removes. 'colltune investigate' takes the same CSV file, and says more.");
     }
 
+    /** Warns of rules for an unknown layout, which would have no effect if han ran the measured jobs. */
     private Optional<String> ignoredByHan(RuleTable rules) {
         List<Collective> taken = allTimes.stream()
                 .map(SearchTimes::series)

@@ -26,6 +26,9 @@ import java.util.stream.Stream;
  * rank count. For example, a job on 4 hosts with 8 ranks each also has communicators of 4 ranks with a host each: the
  * columns of a process grid, and han's leaders.
  *
+ * <p>A run plans its search and its sets from the result. A night's check of the deployed rules and the
+ * {@link Forecast} use it too, so that they cover the same communicators as a run.
+ *
  * @param jobs the shapes that the user asked for. A shape is a rank count with the most ranks on one host
  * @param served the user's jobs, and the jobs of earlier nights in the same layouts, which will get the rules too
  * @param placing gives the layout that a shape's ranks really get
@@ -99,6 +102,7 @@ public record Communicators(
                 0);
     }
 
+    /** Returns which algorithms and layouts the set of a subfolder, such as {@code guarded/ppn-8}, may use. */
     public SetPlan plan(String folder) {
         return SetPlan.of(folder, settings.assumed(), served, placing);
     }

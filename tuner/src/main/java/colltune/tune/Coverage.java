@@ -18,7 +18,9 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * The rank counts for which a run has decided on one collective's rules. All other rank counts keep the default.
+ * The rank counts for which a run or a fit has decided on one collective's rules. All other rank counts keep the
+ * default. The summary lists the coverage, so that a user can tell a rank count where the default won from one that was
+ * never looked at.
  *
  * @param predicted the rank counts whose rules, or lack of rules, were predicted from the measured counts
  */

@@ -28,7 +28,16 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** Races whole MCA sets against the user's own. Each winner becomes the base for the next race. */
+/**
+ * Looks for faster MCA settings, such as another transport or eager limit, when a run has {@code --explore}. This step
+ * comes before the search, because the rules must be tuned under the settings that win. The winning settings then
+ * become part of every set that the run writes.
+ *
+ * <p>Each of the {@link Variants} races against the user's settings plus the winners so far, in separate launches. A
+ * variant must look faster in a short screening, then win in fresh launches, and lose nowhere, not even at ping-pong.
+ *
+ * @param today a testbed with the settings and rules that the user's jobs have today
+ */
 record Exploration(Testbed today, Settings settings, Progress progress) {
 
     private static final String NO_TIME = "the budget left no time to judge it";
@@ -62,6 +71,7 @@ record Exploration(Testbed today, Settings settings, Progress progress) {
         return new Winners(best, gain);
     }
 
+    /** Races the settings {@code chosen} plus a variant against {@code chosen} alone. */
     private Outcome race(McaSet chosen, Variants.Variant variant, double deadline) {
         Testbed testbed = today.with(chosen);
         String name = Integer.toHexString((chosen + " " + variant.set()).hashCode());
@@ -86,6 +96,8 @@ record Exploration(Testbed today, Settings settings, Progress progress) {
                     return Outcome.refused(
                             timed ? "it fails at " + look.worst().orElseThrow().point() : NO_TIME);
                 }
+                // One launch is noisy, so it rejects only a variant that is clearly slower. After that, the variant
+                // must show a gain that is worth a change. The value is a log ratio of times, so a gain is negative.
                 if (launches == 1 ? Verdict.isSlower(look.gain()) : look.gain().value() > -Thresholds.WORTH_A_CHANGE) {
                     return Outcome.refused(
                             "no gain (" + Texts.factor(look.gain().speedup()) + ")");
@@ -139,7 +151,11 @@ record Exploration(Testbed today, Settings settings, Progress progress) {
         return points;
     }
 
-    /** Ping-pong over all common sizes. Ranks that only wait would disturb it, so it runs in the smallest shape of each layout. */
+    /**
+     * Returns ping-pongs of 8 bytes to 1 MiB, from rank 0 to rank 1 and to the last rank. They show whether a variant
+     * would slow down a program's point-to-point messages. Ranks that only wait would disturb a ping-pong, so it runs
+     * in the smallest shape of each layout.
+     */
     private static List<Point> pings(List<Shape> shapes) {
         return shapes.stream()
                 .filter(shape ->

@@ -23,6 +23,10 @@ import java.util.List;
  * The last step of a run. It shows in launches that Open MPI obeys the run's files and gives right results: first
  * without the guard, and then in a job that preloads the guard.
  *
+ * <p>A failed proof throws, so the run writes no summary and does not finish. The guard is the exception: if it does
+ * not act, or if a guarded algorithm fails a legal call, the run takes the affected rules out and proves the sets
+ * again.
+ *
  * @param testbed a testbed with the MCA parameters that apply besides those of a set
  * @param jobs the shapes of the jobs that were measured
  */
@@ -58,6 +62,9 @@ record FinalProof(Testbed testbed, Settings settings, List<Shape> jobs, Scope sc
                 .orElse(jobs.getLast());
     }
 
+    /**
+     * Tries the algorithms that the guarded sets add on the legal calls, with the guard loaded. Returns the failures.
+     */
     List<LegalityCheck.Finding> legalCalls(McaSet loading) {
         return LegalityCheck.underTheGuard(testbed.with(loading), jobs, guardedRules());
     }
@@ -73,6 +80,8 @@ record FinalProof(Testbed testbed, Settings settings, List<Shape> jobs, Scope sc
      */
     private List<Proof.Subject> subjects(boolean guarded) {
         Deployment top = sets.top();
+        // The collectives to check with an operation that does not commute: the tuned ones, and those that call a tuned
+        // one. If the site's own rules already break the order of operands, the check would blame our rules.
         List<Collective> ordered = Arrays.stream(Collective.values())
                 .filter(each -> settings.collectives().contains(each)
                         || !Collections.disjoint(each.inner(top.target()), settings.collectives()))

@@ -30,7 +30,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * The times that {@code fit} has read from its run folders and CSV files.
+ * The times that {@code colltune fit} has read from its run folders and CSV files, pooled in one journal. The rules are
+ * fitted to that journal, and the other fields serve the fit's warnings and say which jobs may get its sets. Reading
+ * also copies the rows to a file, which becomes the measurements.csv of the fit's folder.
  *
  * @param styles the times from the runs' comparisons.csv: those that verified rules in all calling styles, and those of
  *     small jobs that were timed again in launches of their own

@@ -27,8 +27,12 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
- * Estimates what a run will cost, without a launch. The constants are fitted to runs in which most rank counts get
- * rules; a run that finds no rules is quicker.
+ * Estimates what a run will cost, without a launch. {@code tune --dry-run} prints the forecast, {@code colltune job}
+ * sizes a batch job's time limit by it, and {@code --jobs} uses it to choose a plan that fits the budget. A finished
+ * run also compares its real time with the forecast, to correct later dry runs.
+ *
+ * <p>The constants are fitted to runs in which most rank counts get rules; a run that finds no rules is quicker. A
+ * shape is a rank count with the most ranks on one host.
  *
  * @param seconds the likely duration. {@code secondsLow} and {@code secondsHigh} bound it if the speed of the links is
  *     not known, and equal it otherwise
@@ -75,8 +79,10 @@ public record Forecast(
     /** What a rank count with predicted rules costs to verify, relative to a measured rank count. */
     private static final double CHECKING = 0.35;
 
+    /** The time that the legal calls take for one algorithm. */
     private static final double LEGAL_SECONDS = 0.15;
 
+    /** Returns the forecast for a typical cluster, whose transport and links are not known. */
     public static Forecast of(Settings settings, Platform platform) {
         return of(settings, platform, Transport.UNKNOWN, OptionalDouble.empty(), 1);
     }
@@ -159,6 +165,9 @@ public record Forecast(
             return perHost.applyAsInt(shape) < shape.ranks();
         }
 
+        /**
+         * Returns the seconds that a job takes to start: about 1 s for 128 ranks on several hosts, with a core each.
+         */
         double start(Shape shape) {
             return 0.1 + 0.22 * ranksOnACore(shape) + (spansHosts(shape) ? 0.5 : 0) + shape.ranks() / 600.0;
         }
@@ -180,6 +189,7 @@ public record Forecast(
                     .sum();
         }
 
+        /** Returns the seconds that one series takes. Between hosts, each byte is taken to cross a link twice. */
         private double work(Collective collective, Shape shape, double gigabits) {
             double perByte = SECONDS_A_BYTE * ranksOnACore(shape) + (spansHosts(shape) ? 2 * 8e-9 / gigabits : 0);
             double least = LEAST_SECONDS * Math.max(1, ranksOnACore(shape) / 2.5);

@@ -19,7 +19,9 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Chooses the layouts and rank counts that a run measures from the cluster's real jobs, as given by {@code --jobs}.
+ * Chooses the layouts and rank counts that a run measures from the cluster's real jobs, as given by {@code --jobs}. It
+ * runs before any launch of {@code tune} or {@code nightly}, unless {@code --ranks}, {@code --ppn} or {@code --profile}
+ * already says what to measure.
  *
  * <p>A plan serves a job if the job's ranks per host and its rank count both lie within the ranges that the plan
  * measures. That is enough because a set also goes to the layouts in between, and the rank counts in between get
@@ -27,6 +29,9 @@ import java.util.stream.Stream;
  *
  * <p>The plan grows by one job shape at a time, always by the shape that adds the most core-hours. For example, if most
  * work is on 4 whole nodes and a little is spread over 5 to 16, the plan takes 4 nodes first and then 16.
+ *
+ * @param ppn the ranks per host of each layout to measure
+ * @param ranks the rank counts to measure
  */
 public record JobPlan(SortedSet<Integer> ppn, NavigableSet<Integer> ranks) {
     /**

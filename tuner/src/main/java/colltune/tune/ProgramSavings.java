@@ -14,8 +14,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Estimates, for a run's summary, how much time each set would save each profiled program. A program is shown only the
- * sets that fit its layout and whose condition, if any, it met.
+ * Estimates, for the summary of a run with {@code --profile}, how much time each set would save each profiled program.
+ * The estimate combines the profile's times with the measured speed-ups; the program is not run again, and no rule
+ * depends on the result. A program is shown only the sets that fit its layout and whose condition, if any, it met.
  */
 final class ProgramSavings {
     private ProgramSavings() {}

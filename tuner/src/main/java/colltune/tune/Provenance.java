@@ -31,8 +31,9 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * Tracks the installation, hardware and layouts on which the inputs of a {@code fit} were measured. The fitted sets are
- * offered only to jobs that match them.
+ * Tracks the installation, hardware and layouts on which the inputs of a {@code fit} were measured. It reads them from
+ * the run folders among the inputs, before any time is read, and refuses runs whose times cannot be pooled. The facts
+ * go into the fit's run.json and into its scripts, which offer the fitted sets only to jobs that match.
  */
 final class Provenance {
     /** The setting that names the inputs of a fit. */
@@ -48,7 +49,10 @@ final class Provenance {
 
     private final List<Path> inputs;
     private final List<Run> runs = new ArrayList<>();
+
+    /** The facts about Open MPI and its transport that the runs have recorded, such as the version and the pml. */
     private final Map<String, String> installation = new LinkedHashMap<>();
+
     private Hardware hardware = Hardware.UNKNOWN;
 
     /** Refuses runs whose times cannot be pooled. */
@@ -163,6 +167,7 @@ final class Provenance {
                 : all;
     }
 
+    /** Returns the jobs for which one input run vouches, for the top-level set and each set in {@code optIn}. */
     private static Map<String, Audience> ofRun(Run run, Collection<String> optIn) {
         Audience top = run.audiences.getOrDefault(SetPlan.TOP, Audience.EVERYBODY);
         if (top.equals(Audience.EVERYBODY)) {
@@ -188,6 +193,7 @@ final class Provenance {
         return withTop(audiences, top);
     }
 
+    /** Returns the audiences for jobs of these shapes. A shape with a ppn of 0 has an unknown layout. */
     private static Map<String, Audience> ofShapes(Collection<Shape> shapes, Collection<String> optIn) {
         List<Shape> known = shapes.stream().filter(shape -> shape.ppn() > 0).toList();
         Map<String, Audience> audiences =

@@ -45,7 +45,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Fits rules to run folders and CSV files, with no MPI. Nothing is verified, so only measured rank counts get rules. */
+/**
+ * Carries out {@code colltune fit}: fits rules to the times in run folders and CSV files, with no MPI, and writes a run
+ * folder with the sets. Nothing is verified, so only measured rank counts get rules.
+ *
+ * <p>{@link #page} reads stored times in the same way to rebuild the report of any finished run. {@code colltune
+ * report} needs that, and so does a site that has news about one of its runs.
+ */
 public final class Refit {
     private Refit() {}
 
@@ -120,6 +126,9 @@ public final class Refit {
         return RunPage.html(folder, info, summary, new FitData(journal, platform, info::owner), files, night);
     }
 
+    /**
+     * Proposes each set's rules on top of its parent's rules. The proposals are final, since no judge can time them.
+     */
     private static Sets sets(FitData fit, List<SetPlan> plans, Map<String, Audience> audiences, Caveats caveats) {
         Proposer proposer = new Proposer(fit, plans.getFirst());
         RuleTable top = proposer.propose(RuleTable.EMPTY);

@@ -39,7 +39,13 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Puts into words what a run or a fit has verified, and what it has left out. */
+/**
+ * Puts into words what a run or a fit has verified, and what it has left out. Each step reports here as it ends, and
+ * the sentences go into the summary and the HTML report. They decide nothing.
+ *
+ * <p>There are three kinds of sentence: checks, which are listed as verified; warnings; and notes. The terminal shows
+ * only the first few warnings, so the gravest are added at the front.
+ */
 public final class RunNotes {
     private final List<String> checks = new ArrayList<>();
     /** What an administrator may have to act on. The terminal shows these. */
@@ -51,7 +57,9 @@ public final class RunNotes {
     /** The hosts on which a launch died at a point. A fit of stored times knows none. */
     private Map<Point, Set<String>> deaths = Map.of();
 
-    /** The algorithms that a note names with the legal call that they failed. */
+    /**
+     * The algorithms, by collective and number, that failed a legal call. They have a warning and need no second one.
+     */
     private final Set<Map.Entry<Collective, Integer>> illegal = new HashSet<>();
 
     /** What the verification showed. */
@@ -76,6 +84,7 @@ public final class RunNotes {
         notes.add(note);
     }
 
+    /** Adds the sentences of the tuning steps to the sentences from before the tuning began. */
     void addAll(RunNotes other) {
         checks.addAll(other.checks);
         // The run's own warnings are the gravest.
@@ -138,7 +147,10 @@ public final class RunNotes {
                 + ".");
     }
 
-    /** A variable of libnbc reaches further than any rule does. */
+    /**
+     * Warns of each rule for a non-blocking collective. Such a rule is written as a variable of libnbc, which also
+     * holds at the sizes and rank counts that were not measured.
+     */
     void libnbc(Sets sets, List<SearchTimes> measured) {
         sets.outcome().tables().values().stream()
                 .flatMap(table -> table.steered().stream())
@@ -218,7 +230,7 @@ public final class RunNotes {
         }
     }
 
-    /** The default's own faults come first, as the terminal shows only a few warnings. */
+    /** Warns of calls that the default failed, and of lost hosts. */
     void faults(Executor executor, List<Shape> jobs) {
         deaths = executor.deaths();
         for (Observation fault : executor.journal().faultsOfDefault()) {
@@ -244,7 +256,10 @@ public final class RunNotes {
         return hosts.isEmpty() ? "" : (hosts.size() == 1 ? " (host " : " (hosts ") + Texts.list(hosts) + ")";
     }
 
-    /** The faults that Open MPI is known to have in the measured collectives. */
+    /**
+     * Names the faults that Open MPI is known to have in the measured collectives. Each algorithm is looked up with a
+     * segment size, so that faults which need segments are named too.
+     */
     void knownFaults(Platform platform, List<SearchTimes> measured) {
         for (Collective collective : measured.stream()
                 .map(times -> times.series().collective())
@@ -268,7 +283,9 @@ public final class RunNotes {
         }
     }
 
-    /** The faults that were seen while algorithms were timed. */
+    /**
+     * Warns of the algorithms that failed while they were timed, and of crashes and hangs with no algorithm to blame.
+     */
     void seenFaults(Journal journal) {
         journal.faults().stream()
                 .filter(fault -> !illegal.contains(

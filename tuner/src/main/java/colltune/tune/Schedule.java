@@ -13,7 +13,13 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Shares a time budget among the steps of a run. Without a budget every deadline is infinite. */
+/**
+ * Shares a time budget among the steps of a run. It drops the rank counts that the budget is too short for, and gives
+ * each step a deadline, in seconds since the command began. Without a budget every deadline is infinite.
+ *
+ * <p>The constructor throws if the budget is too short for any rank count. So a run and a night also make a schedule
+ * just to test a budget, before they write anything. The estimates rest on how long the launches so far took to start.
+ */
 public final class Schedule {
 
     private final Testbed testbed;
@@ -57,7 +63,7 @@ public final class Schedule {
         }
     }
 
-    /** The user's shapes that the budget allows. */
+    /** Returns the user's shapes that the budget allows. A shape is a rank count with the most ranks on one host. */
     List<Shape> jobs() {
         return jobs;
     }
@@ -81,10 +87,15 @@ public final class Schedule {
         return settings.budget() - Budgets.WRITING_SECONDS - (guardedRules ? 2 : 1) * launchSeconds(jobs);
     }
 
+    /** Returns the fewest seconds in which rules can be verified. The search must leave that much time. */
     double leastToVerify() {
         return Thresholds.LEAST_LAUNCHES * launchSeconds(jobs);
     }
 
+    /**
+     * Returns the fewest seconds for one round of launches that times these shapes: the start of each job, plus a
+     * little for each shape and each group of collectives that are timed together.
+     */
     private double launchSeconds(List<Shape> some) {
         return testbed.jobs().of(some).keySet().stream()
                         .mapToDouble(testbed.executor()::overhead)

@@ -29,7 +29,11 @@ import java.util.Optional;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
-/** What a set does in each measured series, range by range. */
+/**
+ * Describes what the top-level set does in each measured series, for the summary and the report of a run or a fit. It
+ * cuts a series into ranges of message sizes. Each range gets the algorithm before and after tuning, the speed-up, and
+ * the reason if the default was kept. The rules are final by then, and nothing is timed.
+ */
 final class SeriesResults {
     private final Sets sets;
     private final Policy policy;
@@ -47,7 +51,10 @@ final class SeriesResults {
         return new Grid(times.sizes().first(), times.sizes().last(), times.type());
     }
 
-    /** A range ends wherever the set or the default changes its choice. So each range has one algorithm before and one after. */
+    /**
+     * Describes one series. A range ends wherever the set or the default changes its choice, so each range has one
+     * algorithm before and one after.
+     */
     Summary.Result of(SearchTimes times) {
         Grid span = span(times);
         Series series = times.series();
@@ -95,6 +102,7 @@ final class SeriesResults {
                 crossings);
     }
 
+    /** Says why a range has no rule. If a rival component keeps the collective, that is the reason for all ranges. */
     private KeptRanges.Explanation whyKept(SearchTimes times, long from, long to) {
         Optional<RivalContest.Result> contest = sets.rivals()
                 .filter(own -> own.rivalsStay()
@@ -111,7 +119,11 @@ final class SeriesResults {
         return new KeptRanges(sets.fit(), policy, times, sets.outcome()).explain(from, to);
     }
 
-    /** The name of what jobs run without the rules, by message size. It can change where the built-in table switches, and where a fallback ends. */
+    /**
+     * Returns the name of what jobs run without the rules, by message size. The name can change where the built-in
+     * table switches. It can also change where a fallback ends: at 2 elements, at one element for each rank, and at the
+     * largest power of two within the rank count.
+     */
     private Steps<String> before(SearchTimes times) {
         Collective collective = times.series().collective();
         Optional<Rivals> staying = sets.rivals()
@@ -137,7 +149,10 @@ final class SeriesResults {
                 .zip(sentToBasic(times), (usual, basic) -> basic ? usual + " (coll/basic in han_simple)" : usual);
     }
 
-    /** The sizes at which the set gives han_simple's step on such a communicator to coll/basic, because the built-in pick is unsafe. */
+    /**
+     * Returns the sizes at which the set makes coll/basic run this series as a step of han's algorithm han_simple. The
+     * set does so where the series has no rule and tuned's built-in choice would be unsafe as a step.
+     */
     private Steps<Boolean> sentToBasic(SearchTimes times) {
         Call call = times.call(0);
         if (times.owner() == Owner.HAN || !sets.parts().contains(times.series().shape())) {
@@ -151,7 +166,10 @@ final class SeriesResults {
                 .zip(sets.top().table().bySize(call), (unsafe, rule) -> unsafe && rule.isDefault());
     }
 
-    /** A fitted crossover is reported only if the final rules switch between its two choices near that size. */
+    /**
+     * Describes a crossover that the search found, with a note if a rule stops short of it. Empty unless the final
+     * rules switch between the crossover's two choices within a factor of 2 of its interval.
+     */
     private static Optional<Summary.Crossing> crossing(
             Collective collective, Crossover crossover, Steps<Choice> choices, long elementBytes) {
         Optional<Long> end = choices.steps().stream()
@@ -186,7 +204,10 @@ final class SeriesResults {
                 note));
     }
 
-    /** Whether a rule ends here for a loss in other calls, while its choice is still faster in plain calls. That end is no crossover. */
+    /**
+     * Whether the default was kept around this crossover only because the faster algorithm loses in other calls. The
+     * rule's end is then no crossover, since its algorithm is still faster in plain calls.
+     */
     private static boolean isWithheldAround(Summary.Crossing crossing, List<Summary.Range> ranges) {
         return ranges.stream()
                 .anyMatch(range -> range.from() <= crossing.high()

@@ -40,9 +40,16 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** One run on a real cluster: the quick checks, then tuning into a folder. */
+/**
+ * Prepares a real cluster for a run, and makes the run in a folder. {@code tune}, a night of {@code nightly} and the
+ * search for a fix in {@code investigate} all start here.
+ *
+ * <p>The constructor makes the quick checks, which already launch ranks. {@link #tune} then explores transports if
+ * asked to, has {@link Tuning} find and prove the rules, and writes the sets and the summary. A night also uses the
+ * session's launches and facts for its other steps, and may never tune.
+ */
 public final class Session implements AutoCloseable {
-    /** The setting of a run that was measured against a site's own rules. */
+    /** The key in run.json's settings that marks a run whose default included rules which the cluster already had. */
     static final String SITE_RULES = "site rules";
 
     private final Machine machine;
@@ -57,7 +64,7 @@ public final class Session implements AutoCloseable {
 
     /** A run that has ended. {@code unfinished} are the rank counts for which its budget was too short. */
     public record Outcome(RunInfo info, Summary summary, Sets sets, Set<Integer> unfinished) {
-        /** Tells the run's folder and its page what a site made of it. */
+        /** Records in the run's folder and report what a night did with the run, such as promoting it. */
         public void note(Path folder, NightNote note) throws IOException {
             Disk.write(folder.resolve(NightNote.FILE), Json.pretty(note));
             Disk.write(
@@ -66,7 +73,12 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    /** Runs the quick checks, and throws if the cluster cannot be tuned. Rules files that are {@code ours} are no part of the default. */
+    /**
+     * Runs the quick checks, and throws if the cluster cannot be tuned.
+     *
+     * @param ours recognises the rules files that this site has published. Any other rules file that jobs load today
+     *     counts as part of the default
+     */
     public Session(
             Machine machine, Settings settings, StagingArea staging, Predicate<Path> ours, long seed, Progress progress)
             throws IOException {
@@ -93,7 +105,9 @@ public final class Session implements AutoCloseable {
         return preflight;
     }
 
-    /** What rules are tied to: a change in any of it makes them void. */
+    /**
+     * Returns the facts about Open MPI and its transport that rules are tied to. A change in any fact voids the rules.
+     */
     public Map<String, String> installation() {
         Map<String, String> installation = machine.identity();
         installation.put("pml", preflight.transport().pml());
@@ -105,6 +119,7 @@ public final class Session implements AutoCloseable {
         return installation;
     }
 
+    /** Returns the installation and hardware that a job must match for the generated scripts to give it a set. */
     public Offers.Origin origin() {
         Map<String, String> environment = machine.options().environment();
         return new Offers.Origin(
@@ -124,7 +139,10 @@ public final class Session implements AutoCloseable {
         executor.close();
     }
 
-    /** The options that decide what is measured, and the launches' own parameters. */
+    /**
+     * Returns the options that decide what is measured, and the launches' parameters. They are stored so that a resumed
+     * run, or a later night, can tell whether earlier times still count.
+     */
     public Map<String, String> describe(Settings part) {
         Map<String, String> described = part.describe();
         described.putAll(machine.describe());
@@ -136,7 +154,14 @@ public final class Session implements AutoCloseable {
         return described;
     }
 
-    /** Tunes what the session was checked for, or a part of it. Deployed rules count only under the transport that they were measured with. */
+    /**
+     * Makes a run of the settings that the session was checked for, or of a part of them. A folder that has
+     * measurements is resumed. The deployed rules are the starting point only if they were measured under this run's
+     * transport.
+     *
+     * <p>A complete run also stores its pace for {@code tune --dry-run}: its real time over the forecast time. A run
+     * that was resumed, explored or had profiles stores none.
+     */
     public Outcome tune(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
         boolean resumed = Files.exists(folder.path().resolve(RunFolder.MEASUREMENTS));
         Outcome outcome = tuneAside(folder, settings, deployed);
@@ -157,7 +182,10 @@ public final class Session implements AutoCloseable {
         return outcome;
     }
 
-    /** Tunes without recording the pace for later forecasts. That suits a command which has spent time on other work too. */
+    /**
+     * Tunes without recording the pace for later forecasts. That suits a command which has spent time on other work
+     * too.
+     */
     Outcome tuneAside(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
         // Refuses a hopeless budget while the folder is still empty.
         var _ = new Schedule(preflight.testbed(), settings);

@@ -28,7 +28,8 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
 /**
- * The result of a run: its sets of rules, and what was measured about them. Each set is named by its subfolder, such as
+ * The result of a run or a fit: its sets of rules, and what was measured about them. The run's files and summary are
+ * written from it, and a night decides from it what to promote. Each set is named by its subfolder, such as
  * {@code guarded} or {@code guarded/ppn-8}; the top-level set has the empty name.
  *
  * @param plans the plans of all sets that the run has worked out, the top-level set first
@@ -41,6 +42,8 @@ import java.util.stream.Stream;
  *     if there were none
  * @param applications what the sets should save each profiled program
  * @param complete whether neither a budget nor a lost host cut the run short
+ * @param fit the search's times
+ * @param top the top-level set, with its MCA parameters
  */
 public record Sets(
         FitData fit,
@@ -148,6 +151,7 @@ public record Sets(
         return audiences;
     }
 
+    /** Returns all sets to write, each with the jobs that the generated scripts offer it to. */
     Offers offers(Offers.Origin origin) {
         SortedMap<String, Offers.Offer> offers =
                 new TreeMap<>(Map.of(SetPlan.TOP, new Offers.Offer(top, audience(SetPlan.TOP))));

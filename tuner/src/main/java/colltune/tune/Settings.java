@@ -21,12 +21,16 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * The options of a run: what it tunes, and within what time.
+ * The options of a run: what it tunes, and within what time. They come from the command line of {@code tune} or
+ * {@code nightly}, or from {@code investigate} when it looks for a fix. A night checks its deployed rules with the
+ * whole settings, and may tune {@link #only} a part of them.
  *
  * @param shapes the rank counts and layouts of the jobs to tune for
  * @param grid the message sizes to measure
- * @param budget the time by which the run must end, in seconds on the cluster's clock
- * @param jobMix the cluster's own jobs, to say how much of their work gets a set
+ * @param assumed what the user promises of all programs with {@code --assume}, such as commutative operations
+ * @param explore whether to look for a faster transport before the search
+ * @param budget the time by which the run must end, in seconds since the command began; infinite if there is no limit
+ * @param jobMix the cluster's real jobs from {@code --jobs}, to say how much of their work gets a set
  */
 public record Settings(
         List<Collective> collectives,
@@ -93,6 +97,7 @@ public record Settings(
         return shapes.stream().map(Shape::ranks).collect(Collectors.toCollection(TreeSet::new));
     }
 
+    /** Returns the options that decide what is measured, as run.json stores them. The budget is not among them. */
     public Map<String, String> describe() {
         Map<String, String> settings = new LinkedHashMap<>();
         settings.put("collectives", Texts.list(collectives));

@@ -36,6 +36,9 @@ import java.util.stream.Stream;
  * Tries to mend a spike that {@code investigate} has found with a set of rules. It makes an ordinary run, of one
  * collective at one rank count and layout, over the slow sizes only.
  *
+ * <p>It runs late in a live investigation, and only if another algorithm has looked faster at the slow size. The fix
+ * that it returns is a launch line for the user's job, which loads a set from the run's folder.
+ *
  * @param folder the run's folder. It is deleted unless the run finds a fix
  * @param deadline the time by which the run must end, in seconds on the cluster's clock
  */
@@ -68,7 +71,7 @@ public record SpikeFix(Machine machine, Series series, Path folder, double deadl
 
     /**
      * Chooses between the top-level set and the guarded set. The top-level set needs no preloading, so it is preferred
-     * if it saves nearly as much time.
+     * if it saves nearly as much time. A speed-up of 4x saves 1 - 1/4 of the time.
      */
     private Optional<Spike.Fix> best(Sets sets, long slow, Path top) {
         return Stream.of(SetPlan.TOP, SetPlan.GUARDED)

@@ -27,6 +27,8 @@ import java.util.function.Function;
  * size, the algorithm that tuned's built-in table chooses runs the same code as the default, so that algorithm's times
  * stand in for the default's.
  *
+ * <p>The stored rows keep their labels, so the same relabelling is needed when the fit's report is rebuilt.
+ *
  * @param series the series that have no times of the default but have times of the built-in choice, each with its
  *     datatype
  */

@@ -31,7 +31,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Puts the sets of a run or a fit into words and figures, and finishes its folder. */
+/**
+ * The last step of a run or a fit: puts its sets into words and figures, and finishes its folder. It writes the sets
+ * with their scripts, the HTML report and summary.json, which marks the folder as finished. The terminal's text is made
+ * from the returned summary. Nothing is timed here, and no rule changes.
+ */
 final class Summaries {
     private final Sets sets;
     private final RunFolder folder;
@@ -42,7 +46,10 @@ final class Summaries {
     /** The sizes that were measured in each series that the user asked for. */
     private final Map<Series, Grid> asked = new TreeMap<>();
 
-    /** {@code transportGain} is what the set's transport settings gain alone. All other times were taken under those settings. */
+    /**
+     * Prepares the summary. {@code transportGain} is the gain of the settings that {@code --explore} found. All other
+     * times were taken under those settings, so the overall speed-up adds this gain to the rules' gain.
+     */
     Summaries(Sets sets, RunFolder folder, JobMix jobs, Estimate transportGain) {
         this.transportGain = transportGain;
         served = jobs.servedBy(sets.audiences().values());
@@ -166,7 +173,7 @@ final class Summaries {
                 contest.rivalsStay() ? contest.objection() : "");
     }
 
-    /** What a set adds to its parent. */
+    /** Describes what a set other than the top-level set gains over its parent. */
     private Summary.Extra extra(SetPlan plan) {
         String name = plan.folder();
         Map<Series, Grid> own = new TreeMap<>(asked);
@@ -174,7 +181,7 @@ final class Summaries {
         RuleTable table = sets.table(name);
         RuleTable parent = sets.table(plan.parent());
         Estimate gain = sets.gains().mean(table, parent, own);
-        // The lower end of the interval picks the best point, or the luckiest would be shown.
+        // The best point is the one with the highest sure gain. By its estimate alone, the luckiest point would win.
         Optional<Gains.At> best = sets.gains()
                 .points(
                         table,
@@ -203,7 +210,10 @@ final class Summaries {
                 sets.deployFor(name));
     }
 
-    /** The line that loads a set. If the layouts are not known, env.sh serves no job, so a guarded set's line names the guard's starter itself. */
+    /**
+     * Returns the line that loads a set. If the layouts are not known, env.sh serves no job, so a guarded set's line
+     * names start-rank, the script that preloads the guard.
+     */
     private String usage(SetPlan plan) {
         Path place = folder.path().resolve(plan.folder());
         if (!plan.isGuarded()) {

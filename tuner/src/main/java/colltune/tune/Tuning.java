@@ -53,7 +53,14 @@ import java.util.SortedMap;
 import java.util.TreeSet;
 import java.util.function.ToIntFunction;
 
-/** A run's steps in order: try the legal calls, search, judge and trim, take the figures, and prove the files. */
+/**
+ * Makes a run's measurements and finds its rules. {@link #run} calls the steps in order: try the legal calls, search,
+ * verify, race any rival component, time the final rules, and prove that Open MPI obeys the files.
+ *
+ * <p>Every run that launches ranks passes through here, whether for {@code tune}, a night or a fix in
+ * {@code investigate}. A {@link Session} has checked the cluster before, and afterwards writes the resulting
+ * {@link Sets} to the run's folder. A shape is a rank count with the most ranks on one host.
+ */
 public final class Tuning {
     private final Settings settings;
     private final Schedule schedule;
@@ -66,13 +73,20 @@ public final class Tuning {
     private final Communicators communicators;
     private final List<SetPlan> plans;
     private final RunNotes notes = new RunNotes();
+
+    /** For each set whose files were written for a launch, the MCA parameters that load those files. */
     private final Map<Deployment, McaSet> staged = new HashMap<>();
+
     private Testbed testbed;
     private Conditions conditions;
     private boolean hadEnoughTime = true;
+
+    /** Becomes false if the proof finds that the guard does not act here. The guarded sets then get no new rules. */
     private boolean guardActs = true;
 
-    /** The executor's journal may hold what was measured before the run was resumed. */
+    /**
+     * Plans the run, and throws if the budget is too short. In a resumed run, the executor's journal already has times.
+     */
     public Tuning(
             Testbed testbed, Settings settings, StagingArea staging, Deployed deployed, long seed, Progress progress) {
         this.testbed = testbed;
@@ -86,7 +100,8 @@ public final class Tuning {
         schedule = new Schedule(testbed, settings);
         communicators = Communicators.of(testbed, settings, schedule.jobs(), deployed.measured());
         conditions = communicators.conditions(executor::fits, deployed.frozen());
-        // A layout whose jobs have every communicator that is measured can gain nothing from a set of its own.
+        // A set such as ppn-8 can be faster than its parent only by ignoring the communicators that other layouts have.
+        // So it is not planned if its jobs have all measured communicators, unless it is already deployed.
         plans = SetPlan.all(settings.assumed(), communicators.served(), conditions::layout).stream()
                 .filter(plan -> plan.ppn() == 0
                         || deployed.sets().containsKey(plan.folder())
@@ -104,7 +119,10 @@ public final class Tuning {
         return hadEnoughTime ? schedule.skipped() : settings.rankCounts();
     }
 
-    /** The testbed already uses {@code transport}, the winner of a race of MCA sets, and has lowered any rivals. */
+    /**
+     * Runs all steps, and returns the proven sets. The testbed must already use {@code transport}, the settings that
+     * {@code --explore} has found, and must give the rivals a lower priority than tuned.
+     */
     public Sets run(McaSet transport, Optional<Rivals> rivals) {
         try {
             Crosstalk.Finding crosstalk =
@@ -144,7 +162,10 @@ public final class Tuning {
         bar(LegalityCheck.run(testbed, schedule.jobs(), settings.collectives(), settings.assumed()));
     }
 
-    /** A fault enters the journal, so that a later fit of the measurements bars the algorithm too. */
+    /**
+     * Keeps the algorithms that failed a legal call out of all rules. Each fault enters the journal, so that a later
+     * fit of the measurements bars the algorithm too.
+     */
     private void bar(List<LegalityCheck.Finding> findings) {
         notes.legalCalls(findings);
         Journal journal = executor.journal();
@@ -169,8 +190,11 @@ public final class Tuning {
     }
 
     /**
-     * Searches and verifies. It does so again if small jobs turn out to need launches of their own, or if the search had to stop for
-     * a verification that then left time over. After a search that had to stop, only the top-level set gets rules, at measured counts.
+     * Searches and verifies, and returns the verified rules. If the budget stops the search, only the top-level set
+     * gets rules, and only at measured rank counts.
+     *
+     * <p>Both steps are repeated in two cases. One is that small jobs turn out to need launches of their own. The other
+     * is that the search stopped to leave time for the verification, which then left enough time over.
      */
     private Selection select(double end) {
         Optional<Selection> earlier = Optional.empty();
@@ -216,14 +240,18 @@ public final class Tuning {
         }
     }
 
+    /** Returns the deadline of a step that may take this part of the time from now until {@code end}. */
     private double share(double part, double end) {
         return executor.now() + part * (end - executor.now());
     }
 
     /**
-     * Small jobs are timed inside the largest one. In each such job, this takes the smallest count with rules and the
-     * middle one, and times them in launches of their own. If the rules of one are slower there, all counts up to it are
-     * measured anew, each at its real size.
+     * Whether the rules for small rank counts also hold in jobs of just that many ranks. So far, small jobs were timed
+     * on a part of a large job's ranks, to save launches.
+     *
+     * <p>Of the rank counts with rules inside each large job, the smallest and the middle one get launches of their
+     * own. If the rules for 8 ranks are slower there, all rank counts up to 8 are marked to be measured anew at their
+     * real size.
      */
     private boolean holdsAtRealSize(RuleTable table, double deadline) {
         SortedMap<Shape, List<Shape>> jobs = testbed.jobs().of(conditions.shapes());
@@ -272,11 +300,14 @@ public final class Tuning {
         return failed.isEmpty();
     }
 
-    /** The parameters that load a table's files. The transport is in the base of every launch already. */
+    /**
+     * Writes a table's rules files, and returns the MCA parameters that load them. The transport is not among those.
+     */
     private McaSet loading(RuleTable table) {
         return staged.computeIfAbsent(testbed.platform().unchanged().with(table), staging::stage);
     }
 
+    /** Races tuned with these rules against the rival components. The rivals keep their priority unless tuned wins. */
     private RivalContest.Result contest(RuleTable table, Rivals rivals) {
         Duel duel = RivalContest.duel(
                 testbed.conditions(settings.grid(), settings.collectives(), schedule.jobs()),
@@ -289,7 +320,10 @@ public final class Tuning {
         return new RivalContest.Result(rivals, duel.outcome());
     }
 
-    /** Rivals that stay keep their collectives, which then get no rules. */
+    /**
+     * Assembles the sets from the verified rules, without any algorithm that has been barred since. If the rivals stay,
+     * their collectives get no rules.
+     */
     private Sets sets(Selection selection, McaSet transport, Optional<RivalContest.Result> contest) {
         Selection.Outcome outcome = selection.outcome();
         List<Collective> steerable = Arrays.stream(Collective.values())
@@ -338,8 +372,11 @@ public final class Tuning {
     }
 
     /**
-     * Returns false if the sets must be worked out again, because of what a job with the guard has shown. The last closing
-     * launch is still running, and serves the first proof if the closing launches have changed nothing.
+     * Proves the sets. Returns false if they must be assembled again, because the guard does not act or a guarded
+     * algorithm has failed a legal call.
+     *
+     * <p>The last closing launch is still running. It serves the first proof, unless the rules have changed since it
+     * began.
      */
     private boolean prove(FinalProof proof) {
         progress.step("proving that the rules are in effect");

@@ -20,8 +20,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Lists the MCA settings that {@code --explore} races against the installation's defaults, in order: transports first,
- * then their limits, then coll components.
+ * Lists the MCA settings that a run with {@code --explore} tries before its search, in order: transports first, then
+ * their limits, then coll components. It lists only what this installation has and what can matter in the measured
+ * layout. {@link Exploration} races each variant against the user's present settings.
  */
 final class Variants {
     private static final Set<String> NETWORK_BTLS = Set.of("tcp", "openib", "ofi", "uct", "usnic", "portals4", "ugni");
@@ -36,7 +37,10 @@ final class Variants {
     record Variant(String name, McaSet set, String veto, Predicate<McaSet> fits) {}
 
     private final Installation installation;
+
+    /** The installation as the administrator's parameter files set it up, without the user's environment variables. */
     private final Installation site;
+
     private final Transport transport;
     private final Placement placement;
     private final List<Variant> variants = new ArrayList<>();
@@ -119,6 +123,7 @@ final class Variants {
                 .forEach(value -> add(btl + " eager limit " + value, set(name, Integer.toString(value)), "", fits));
     }
 
+    /** Returns the veto for a component that the administrator's files exclude, or an empty string. */
     private String excluded(String framework, String component) {
         return Mca.selects(site.value(framework), component) ? "" : "the site excludes it in " + site.source(framework);
     }
