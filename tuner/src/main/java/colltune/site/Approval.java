@@ -9,7 +9,8 @@ import java.util.regex.Pattern;
 
 /**
  * Carries out {@code colltune promote}: an administrator approves or rejects the candidate, which is the release that a
- * night with {@code --approve manual} has left waiting.
+ * night with {@code --approve manual} has left waiting. The decision goes into the site's history, and an approved
+ * release reaches jobs at once. Nothing is launched, and the command works while a night runs.
  */
 public final class Approval {
     private Approval() {}
@@ -62,6 +63,10 @@ public final class Approval {
         Event on(String candidate) throws IOException;
     }
 
+    /**
+     * Makes the decision under the site's lock, so that no night can replace the candidate between the check of its id
+     * and the decision. Then updates the site's pages and gauges.
+     */
     private static Event decide(Site site, String expectedId, Consumer<String> warnings, Decision decision)
             throws IOException {
         SiteHealth.warnOfDamagedHistory(site, warnings);

@@ -11,7 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Describes what changes for jobs when one release replaces another, for changes.txt and for the night's log. */
+/**
+ * Describes what changes for jobs when one release replaces another. The lines go into each release's changes.txt, the
+ * night's log, and the site's page while a candidate waits. After a withdrawal they also decide whether a candidate is
+ * still needed: a candidate that would change nothing is dropped.
+ */
 final class Changes {
     static final String FILE = "changes.txt";
 
@@ -27,7 +31,7 @@ final class Changes {
 
     /**
      * Returns a line for each rule that is added or removed, each set that serves other jobs than before, and a change
-     * of the transport settings. A change that is not in all sets names the sets that it is in.
+     * of the transport settings. A line names the sets that have the change, unless all sets have it.
      */
     static List<String> between(ReleaseSets before, ReleaseSets after) {
         Map<String, List<String>> sets = new LinkedHashMap<>();

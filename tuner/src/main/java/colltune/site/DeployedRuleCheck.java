@@ -30,12 +30,18 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The nightly check that the deployed rules still hold. It times every deployed rule against the default, and it times
- * the default on the whole grid of sizes in the series that are not yet due to be tuned.
+ * The nightly check that the deployed rules still hold, and its result. Every night makes this check before it tunes
+ * anything. The check times every deployed rule against the default. In the series that are not yet due to be tuned, it
+ * also times the default at all message sizes.
  *
- * @param baseline the default's times in those series, in microseconds, by series and size
- * @param speedup the top-level set's speed-up over the default, as the mean over all sizes of those series
- * @param allTimed whether the budget was enough to time every rule
+ * <p>The rules that lose are then withdrawn, and their collectives become due. The default's times go into the history,
+ * where they show drift, which also makes a collective due.
+ *
+ * @param baseline the default's times in the series that are not yet due, in microseconds, by series and message size
+ * @param speedup the top-level set's mean speed-up over the default in the same series. A night that tunes nothing
+ *     reports this speed-up
+ * @param allTimed whether the budget was enough to time every rule. If not, no new layout gets the deployed rules
+ *     tonight
  * @param losing the rules that no longer hold, of the current release and of any candidate
  */
 record DeployedRuleCheck(
@@ -94,8 +100,9 @@ record DeployedRuleCheck(
     }
 
     /**
-     * Times the rules that lost in the first audit again, in fresh launches, and returns those that keep losing. If the
-     * time runs out before a repeat ends, the rules that lost before the repeat still count as losing.
+     * Times the rules that lost in the first audit again, in fresh launches, and returns the rules that keep losing. A
+     * rule must lose {@link Thresholds#LOOKS_TO_WITHDRAW} times in all. If the time runs out before a repeat ends, the
+     * rules that lost before the repeat still count as losing.
      */
     private static List<Audit.Finding> losingAgain(Audit first, Testbed testbed, double seconds, Progress progress) {
         double deadline = testbed.executor().now() + seconds;

@@ -19,14 +19,21 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Detects drift: a change in the default's own times from night to night, which is a sign that the cluster has changed.
- * Drift is reported, and makes a collective due to be tuned again.
+ * Detects drift: a change in the default's times from night to night, which is a sign that the cluster has changed.
+ * After a week at 100 microseconds, 160 is drift and 140 is not.
+ *
+ * <p>Drift is reported in the night's log, the gauges and the site's page, and makes a collective due to be tuned
+ * again. A change since the last night on many hosts marks the rules for large jobs as doubtful. Drift alone withdraws
+ * no rule.
  */
 final class Drift {
 
     private Drift() {}
 
-    /** Returns the default's median times at the grid's sizes, in microseconds, by series and size. */
+    /**
+     * Returns the default's median times at the grid's sizes, in microseconds, by series and size. The history keeps
+     * these times as the night's baseline, which later nights compare their times with.
+     */
     static Map<String, Map<Long, Double>> baseline(Collection<SearchTimes> allTimes, Grid grid) {
         Map<String, Map<Long, Double>> baseline = new LinkedHashMap<>();
         for (SearchTimes times : allTimes) {
@@ -71,8 +78,8 @@ final class Drift {
     }
 
     /**
-     * Returns the drift that the site's page still shows. A drift is over when the series is back at its earlier times, or
-     * when a later night has promoted rules for the new times.
+     * Returns the drift that the site's page still shows. A drift is over when the series is back at its earlier times,
+     * or when a later night has promoted rules for the new times.
      */
     static List<String> lasting(List<Event> history) {
         Map<String, String> lines = new LinkedHashMap<>();
@@ -150,8 +157,8 @@ final class Drift {
     }
 
     /**
-     * Returns tonight's time over the median of the earlier times, which must be sorted. Returns 1 if the difference is
-     * too small to count as drift.
+     * Returns tonight's time over the median of the earlier times, which must be sorted. Returns 1 for no drift: the
+     * ratio is within {@link Thresholds#DRIFT}, or tonight's time is not clearly beyond every earlier time.
      */
     private static double ratio(double tonight, double[] earlier) {
         if (earlier.length == 0) {

@@ -8,7 +8,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * Records a failed night in a site's history and gauges. If the site does not exist, nothing is recorded or created.
+ * Records a failed night in a site's history, page and gauges, so that monitoring notices the failure. That covers a
+ * refused option, an error at any later step, and a signal such as a batch job's time limit. The current release stays
+ * as it is. If the site does not exist, nothing is recorded or created.
  */
 public final class FailedNight {
     private FailedNight() {}

@@ -9,8 +9,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The kind of hardware that a night runs on. Each kind has a separate site, so nights of different kinds never judge
- * each other's rules. A field that is empty is not known, and matches any value.
+ * The kind of hardware that a night runs on: the partition, processor and RDMA adapters, and one host or several. The
+ * kind decides which site a night works on and records its failure in. Each kind has a separate site, so nights of
+ * different kinds never judge each other's rules.
+ *
+ * <p>The folder given as {@code --site} serves the kind of its first night. Every other kind gets a "further site"
+ * below that folder, such as {@code partitions/fat}. A field that is empty is not known, and matches any value.
  *
  * @param span "one host" or "several hosts". A rule that was measured on one host can slow down a job on several
  */

@@ -12,10 +12,17 @@ import java.util.SortedMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 
 /**
- * Reads a site's history folder, which has one JSON file for each event. The files never change, so each is read once.
+ * Reads a site's history folder, which has one JSON file for each event, such as {@code 00012.json}. Nights decide from
+ * the events what is due to be tuned, and {@code history}, {@code rollback}, {@code promote} and the site's page read
+ * them too. A damaged file is passed over, and listed for a warning.
+ *
+ * <p>The files never change, so each is read once. The folder is listed anew at every call, because another process may
+ * add an event, such as a rollback during a night.
  */
 final class History {
     private final Path folder;
+
+    /** The files that have been read so far, each with its event; empty for a damaged file. */
     private final SortedMap<Path, Optional<Event>> files = new ConcurrentSkipListMap<>();
 
     History(Path folder) {

@@ -16,13 +16,21 @@ import java.util.Optional;
 
 /**
  * Protects the deployed rules for jobs on more hosts than tonight has. Such rules come from a larger night, as in a
- * maintenance window. Tonight cannot time those large jobs, so it leaves their rules alone, and reports how old the
- * rules are and whether there is reason to doubt them.
+ * maintenance window. Tonight cannot time the large jobs, so it tunes no rank count whose rules the large jobs use. It
+ * still withdraws such a rule if the rule loses on tonight's hosts.
+ *
+ * <p>The class also says how old the rules are and whether there is reason to doubt them, for the night's log, the
+ * site's page and a gauge. Doubtful rules stay in effect.
  *
  * @param series the series that an earlier night timed, and that tonight's hosts cannot hold
  * @param night tonight's settings
  */
 record LargeJobRules(List<Series> series, Settings night) {
+    /**
+     * Finds the earlier series whose jobs need more hosts than tonight has, and get a deployed set. A job with a
+     * {@code ppn} of 0 has no known host count, so it is large if it has more ranks than tonight's slots and than
+     * tonight's largest rank count.
+     */
     static LargeJobRules of(PastNights past, ReleaseSets deployed, Settings night) {
         Allocation allocation = night.layouts().allocation();
         return new LargeJobRules(
@@ -56,12 +64,12 @@ record LargeJobRules(List<Series> series, Settings night) {
     }
 
     /**
-     * Whether the large jobs use the rules of this rank count in a layout that tonight cannot time. For example, han's
-     * leaders in a job on 16 hosts obey the rules for 16 ranks, and 4 hosts cannot show what a new rule would do to
-     * those leaders.
+     * Whether the large jobs use the rules of this rank count in a layout that tonight cannot time. If so, tonight must
+     * not tune the rank count. For example, han's leaders in a job on 16 hosts obey the rules for 16 ranks, and 4 hosts
+     * cannot show what a new rule would do to those leaders.
      *
-     * <p>A large job does not count if tonight has no job with the same ranks per host, because that job keeps its
-     * rules in a separate {@code ppn-N} set.
+     * <p>A large job does not count if tonight has no job with the same ranks per host, because the large job then
+     * keeps its rules in a separate {@code ppn-N} set.
      */
     boolean use(int ranks) {
         int hosts = night.layouts().allocation().hosts();

@@ -8,7 +8,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 
-/** Formats a site's state as gauges: the text of colltune.prom, which Prometheus's node exporter reads. */
+/**
+ * Formats a site's state as gauges: the text of colltune.prom, which Prometheus's node exporter reads. The file is
+ * written anew after each night, finished or failed, and after a rollback, approval or rejection. colltune never reads
+ * the gauges; they are for an administrator's alerts.
+ */
 final class Metrics {
     private Metrics() {}
 

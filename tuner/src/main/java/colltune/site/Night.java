@@ -28,16 +28,24 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 
-/** A night's steps: make the release sound, time its rules and withdraw those that lose, tune what is due, publish, and prove it. */
+/**
+ * The steps of one night, after {@link Nightly} has locked the site and checked the command. The night first replaces a
+ * release that is damaged, unsafe or out of date, and leaves out slow hosts. It times the deployed rules, and withdraws
+ * the rules that lose. It tunes the series that are due, if any, and publishes better rules. Last, it proves that jobs
+ * get the release.
+ *
+ * <p>Each change is published as soon as it is known, so a withdrawal stays in effect even if a later step fails.
+ */
 record Night(
         Site site, Publisher publisher, Machine machine, Session session, Settings settings, Nightly.Options options) {
     /**
      * What became of the series that were due.
      *
-     * @param outcome that of the run; empty if the night tuned nothing
-     * @param run the name of its folder
+     * @param outcome the outcome of the night's run; empty if the night tuned nothing
+     * @param run the name of the run's folder
      */
     private record Tuned(Optional<Session.Outcome> outcome, String run, Promotion.Decision decision) {
+        /** Returns the series in which some message sizes kept the default because their times were too noisy. */
         List<String> noisy() {
             return outcome.stream()
                     .flatMap(ended -> ended.summary().results().stream())
@@ -126,6 +134,9 @@ record Night(
         return result(event, found, tuned);
     }
 
+    /**
+     * Proves that jobs can get the candidate, and drops a candidate that fails the proof. Any failure fails the night.
+     */
     private void proveCandidate(Event event) throws IOException {
         try {
             new ReleaseProof(site, Site.CANDIDATE, machine, testbed(), settings, publisher.partition())
@@ -139,7 +150,7 @@ record Night(
         }
     }
 
-    /** {@code found} are the sets that were current when the night began. */
+    /** Collects what the night's log shows. {@code found} are the sets that were current when the night began. */
     private Nightly.Result result(Event event, Optional<ReleaseSets> found, Tuned tuned) throws IOException {
         ReleaseSets deployed = publisher.deployed();
         String candidate = site.candidateId();
@@ -178,7 +189,10 @@ record Night(
                 served.map(JobMix.Served::largestUnserved));
     }
 
-    /** Leaves the slow hosts out, and returns the shapes of the rank counts that still fit in all their layouts. */
+    /**
+     * Leaves the slow hosts out, and returns the jobs that tonight can still measure. A rank count is kept only if all
+     * its layouts fit on the remaining hosts.
+     */
     private List<Shape> jobsWithout(Set<String> slowHosts) {
         boolean usable = slowHosts.isEmpty() || testbed().executor().leaveOut(slowHosts);
         return settings.shapes().stream()
@@ -199,7 +213,15 @@ record Night(
         return new ServedLayouts(testbed(), timed, publisher.newest(), past.measured());
     }
 
-    /** A run that starts from the deployed release or, if one waits, from the candidate. */
+    /**
+     * Makes a run that starts from the current release or, if one waits, from the candidate, and decides whether to
+     * promote the run's sets. Two other changes are published here at once: the withdrawal of algorithms that the run
+     * barred, and offering unchanged rules to more jobs. With {@code --approve manual}, the wider offer waits for
+     * approval too.
+     *
+     * @param part the night's settings, narrowed to the series that tonight tunes
+     * @param allTimed whether tonight has timed all the rules that the run starts from
+     */
     private Tuned tune(Settings part, PastNights past, LargeJobRules large, boolean allTimed, Progress progress)
             throws IOException {
         String run = site.runs().next();
@@ -208,6 +230,7 @@ record Night(
         try (RunFolder folder = RunFolder.open(site.runs().folder(run), false)) {
             outcome = session.tune(folder, part, publisher.newest().toBeat(rolledBack, past.measured(), large::use));
         }
+        // This note stays only if the night fails before it publishes its decision.
         note(outcome, run, false, "", "the night ended before its rules were judged");
         publisher.withdraw(
                 sets -> Withdrawal.ofBarred(sets, outcome.sets().fit().journal()));
@@ -298,7 +321,7 @@ record Night(
                 + (decision.removed().isEmpty() ? "" : ". Withdrawn: " + String.join("; ", decision.removed()));
     }
 
-    /** Tells a run's folder what the site made of it. */
+    /** Writes into a run's folder and report whether the site took the run's rules, and why. */
     private void note(Session.Outcome outcome, String run, boolean promoted, String release, String reason)
             throws IOException {
         outcome.note(
@@ -316,7 +339,11 @@ record Night(
                         Optional.empty()));
     }
 
-    /** The line with which jobs get their rules. Without a partition, the site that was named cannot tell which jobs are this one's. */
+    /**
+     * Returns the shell line with which jobs get their rules. The line names the {@code --site} folder, whose script
+     * leads each job to the site for the job's partition. A site without a partition cannot be found that way, so the
+     * line names the site itself.
+     */
     private String deploy(String family) {
         return Deployment.sourcing((publisher.partition().isEmpty() ? site.path() : options.root())
                 .resolve(Site.CURRENT)

@@ -6,7 +6,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * What a night has measured and found, for the {@link Event} that ends the night. {@link Event} explains the fields.
+ * What a night has measured and found, for the {@link Event} that ends the night. The findings are copied into the
+ * event when the night publishes its decision, and later nights decide from them what is due to be tuned. {@link Event}
+ * explains the fields.
  */
 record NightFindings(
         String run,
@@ -34,7 +36,10 @@ record NightFindings(
             Event.Shortfall.NONE,
             List.of());
 
-    /** Returns these findings with the tuned series marked as unfinished, so that the next night tunes them again. */
+    /**
+     * Returns these findings with the tuned series marked as unfinished, so that the next night tunes them again. That
+     * is needed when a rollback or a rejection during the night has kept the night from publishing.
+     */
     NightFindings toTuneAgain() {
         Event.Shortfall more = new Event.Shortfall(
                 shortfall.outOfTime(),

@@ -11,7 +11,11 @@ import colltune.store.RunInfo;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The end of a night's log: the verdict, what changed, the rules in effect, the warnings, and what to do next. */
+/**
+ * Formats what {@code colltune nightly} prints when a night has finished: the decision, what changed, the rules in
+ * effect, what tonight's run found, the warnings, and what to do next. A failed night prints none of this, and
+ * {@code --json} prints the {@link Nightly.Result} instead.
+ */
 public final class NightLog {
     private final Nightly.Result night;
     private final StringBuilder text = new StringBuilder();

@@ -17,9 +17,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Keeps the pages of earlier nights true, when a night's release is rolled back or replaced, or its candidate is decided. */
+/**
+ * Keeps the reports of earlier nights true. A run's report says whether jobs get its rules, which changes when the
+ * release is rolled back, replaced or loses rules, or when the candidate is decided. So after each night, rollback,
+ * approval or rejection, this class works out from the history what became of each run's rules. Where that has changed,
+ * it rewrites the run's report.html and night.json.
+ */
 final class NightPages {
-    /** The last thing that happened to a night's rules, and whether jobs get those rules now. */
+    /** The last thing that happened to a night's rules, and whether jobs still get the rules. */
     record News(String text, boolean live) {}
 
     private NightPages() {}
@@ -47,7 +52,12 @@ final class NightPages {
         }
     }
 
-    /** {@code originals} gives, for a release that is a copy with new scripts, the release that it was copied from. */
+    /**
+     * Returns what became of the release or the candidate that a night made. Empty if the night made neither, or if
+     * nothing has happened since.
+     *
+     * @param originals for each release that is a copy with new scripts, the release that it was copied from
+     */
     private static Optional<News> news(Event night, List<Event> later, Map<String, String> originals) {
         if (night.kind() == Event.Kind.PROMOTED) {
             return ofRelease(night.release(), later, originals);
@@ -75,17 +85,20 @@ final class NightPages {
         return Optional.empty();
     }
 
-    /** Follows a release through its copies and withdrawals, which have numbers of their own. */
+    /**
+     * Returns the last thing that happened to a release. Rewriting a release's files or withdrawing some of its rules
+     * makes a release with a new number. Such a successor still counts as the night's rules.
+     */
     private static Optional<News> ofRelease(String id, List<Event> later, Map<String, String> originals) {
-        Set<String> family = new HashSet<>(Set.of(id));
+        Set<String> sameRules = new HashSet<>(Set.of(id));
         Optional<News> news = Optional.empty();
         for (Event event : later.stream().filter(Event::changedRelease).toList()) {
-            boolean wasLive = family.contains(event.previous());
+            boolean wasLive = sameRules.contains(event.previous());
             if ((wasLive && (event.kind() == Event.Kind.REPUBLISHED || event.kind() == Event.Kind.WITHDRAWN))
-                    || family.contains(originals.get(event.release()))) {
-                family.add(event.release());
+                    || sameRules.contains(originals.get(event.release()))) {
+                sameRules.add(event.release());
             }
-            boolean live = family.contains(event.release());
+            boolean live = sameRules.contains(event.release());
             if ((wasLive || live) && event.kind() != Event.Kind.REPUBLISHED) {
                 String what = event.kind() == Event.Kind.WITHDRAWN
                         ? "lost rules in a withdrawal"

@@ -22,8 +22,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * The entry point of {@code colltune nightly}. It finds and locks the site for the hardware, checks the command, and
- * runs the {@link Night}. However the night ends, the outcome reaches the history and the gauges.
+ * The entry point of {@code colltune nightly}. It finds and locks the site for the hardware, checks the command, runs
+ * the {@link Night}, and deletes old runs. The outcome reaches the history and the gauges even after an error or a
+ * signal, unless another night holds the lock or there is no site yet.
  *
  * <p>Until the command has passed every check that can refuse it, the site changes in only two ways: a failure is
  * recorded, and a lost {@code current} link is restored.
@@ -34,6 +35,7 @@ public final class Nightly {
      *
      * @param decision {@code promoted}, {@code candidate} or {@code kept}. Rules may have been withdrawn with any of
      *     the three
+     * @param problems why users' jobs may not get the release
      * @param site the folder that serves the night's hardware
      * @param run the folder of the night's run; empty if nothing was tuned
      * @param tonight the summary of the night's run. The JSON output leaves it out, because the run's folder has it
@@ -42,7 +44,11 @@ public final class Nightly {
      * @param changes how the current release differs from the one that the night found
      * @param rules the rules of the current top-level set
      * @param guardedRules the rules of the guarded set that the top-level set lacks
+     * @param untimed the deployed rules for jobs that are too large for tonight's hosts
      * @param noisy the series in which the times were too noisy to decide on some sizes
+     * @param coreHoursCovered the share of the core-hours in {@code --jobs} that gets a set; absent if no night had
+     *     that option
+     * @param largestUncovered the layouts with the most core-hours that get no set
      */
     public record Result(
             Event.Kind decision,
@@ -84,6 +90,8 @@ public final class Nightly {
     /**
      * The options that {@code nightly} has beyond those of {@code tune}.
      *
+     * @param folder the folder given as {@code --site}
+     * @param partition the scheduler's partition or queue that the night runs in; empty if there is none
      * @param keep how many of the newest run folders to keep
      * @param retuneAfter after how many nights a series is tuned again although nothing has changed
      * @param acceptedTransport the name of the one change of transport that the administrator accepts; empty for none
@@ -220,6 +228,10 @@ public final class Nightly {
         return result;
     }
 
+    /**
+     * Notes what the night has found out about its installation and hardware. Throws {@link Elsewhere} if the locked
+     * site turns out to serve other hardware.
+     */
     private void learn(Site site, Map<String, String> facts, HardwareKind more) throws IOException {
         installation = facts;
         kind = kind.completedBy(more);

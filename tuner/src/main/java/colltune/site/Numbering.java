@@ -8,7 +8,8 @@ import java.util.Locale;
 
 /**
  * Names a site's releases, events and runs. Each name begins with a five-digit number that counts up, as in
- * {@code 00007}, {@code 00012.json} and {@code 00003-2026-05-17}.
+ * {@code 00007}, {@code 00012.json} and {@code 00003-2026-05-17}. So the order of the names is the order in time, and
+ * the next number is the highest in the folder plus one. Entries with other names are ignored.
  */
 final class Numbering {
     private static final int DIGITS = 5;

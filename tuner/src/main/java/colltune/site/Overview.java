@@ -17,7 +17,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** The files of a site that only present its history: the index page, the gauges and the nights' pages. */
+/**
+ * Writes the files of a site that only present its state: index.html, the gauges for Prometheus, and the reports of
+ * earlier nights. They are written anew after each night, finished or failed, and after a rollback, approval or
+ * rejection. No job and no decision depends on them. {@code colltune report} makes the same page for a site.
+ */
 public final class Overview {
     static final String INDEX = "index.html";
     static final String GAUGES = "colltune.prom";
@@ -30,7 +34,10 @@ public final class Overview {
         NightPages.update(site, warnings);
     }
 
-    /** Takes the site's lock and writes the files. The release is in effect already, so a failure here is only a warning. */
+    /**
+     * Takes the site's lock and writes the files. The change that they show is in effect already, so a failure here is
+     * only a warning.
+     */
     static void update(Site site, Consumer<String> warnings) {
         try {
             var _ = site.exclusively(() -> {
@@ -42,7 +49,10 @@ public final class Overview {
         }
     }
 
-    /** Sets the failure gauge for a night that could not write its failure into the history, for example in a read-only folder. */
+    /**
+     * Sets the failure gauge for a night that could not write its failure into the history. In a read-only folder no
+     * draft can be made, so the gauges' file is overwritten in place.
+     */
     static void writeUnrecordedFailure(Site site) throws IOException {
         Path file = site.path().resolve(GAUGES);
         if (Files.isWritable(site.path())) {
@@ -98,6 +108,10 @@ public final class Overview {
                         id, sets.gainsFromTheGuard(), Changes.between(current.orElse(sets.withoutRules()), sets)));
     }
 
+    /**
+     * Returns the sentences that say which jobs get the release: the Open MPI version and hardware, then the rules and
+     * the jobs of each set. A set with just the top-level rules is not listed again.
+     */
     private static List<String> reach(StoredRelease release) {
         Release current = release.info();
         ReleaseSets sets = release.sets();

@@ -14,14 +14,16 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * The earlier nights of a site, read from its history. {@link TuningQueue} decides from them what is due to be tuned.
+ * The earlier nights of a site, read from its history at the start of a night. {@link TuningQueue} decides from them
+ * what is due to be tuned. They also give the times that show drift, and the layouts and rank counts that the deployed
+ * rules were measured in.
  *
  * @param all the finished nights on tonight's installation, oldest first
  * @param alike the nights whose tuning still counts: they had tonight's settings, and the site has not started afresh
- *     since
+ *     since. A site starts afresh, with no rules, when its release is damaged or is for another installation
  * @param settings a checksum of tonight's settings that affect a series' times and rules
  * @param lostWithACandidate the event numbers of the nights that made or kept a candidate which was then dropped
- *     without being approved or rejected
+ *     without being approved or rejected. The series that these nights tuned are due again
  */
 record PastNights(List<Event> all, List<Event> alike, String settings, Set<Integer> lostWithACandidate) {
     /** The settings that only choose which series a night measures, and where. The checksum leaves them out. */

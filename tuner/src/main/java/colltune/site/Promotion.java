@@ -30,11 +30,13 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * Decides whether a night's run becomes the next release. The run started from the deployed sets and judged each change
- * against them, so its sets are normally taken as they are. Only if the run chose other transport settings must its
- * top-level set still beat the deployed one.
+ * Decides whether the sets of a night's run become the next release, and words the reason for the history and the log.
+ * The run started from the deployed sets and judged each change against them, so its sets are normally taken as they
+ * are. Only if the run chose other transport settings must its top-level set still beat the deployed top-level set, in
+ * further launches. This class publishes nothing: the night makes the promoted sets current, or the candidate.
  *
  * @param settings the settings of the run
+ * @param deployed the sets that the run had to beat: the candidate's if one waits, and else the current release's
  * @param incumbent the name of the deployed sets in messages, such as "release 00007" or "the default"
  * @param rolledBack what the last rollbacks took away
  */
@@ -97,6 +99,7 @@ record Promotion(
                 run.unfinished());
     }
 
+    /** Whether a rule got no verdict although it seems to gain {@link Thresholds#WORTH_A_CHANGE} or more. */
     private static boolean isInDoubt(Selection.Decision decision) {
         return decision.verdict() == Verdict.UNKNOWN && decision.gain().value() < -Thresholds.WORTH_A_CHANGE;
     }
@@ -107,7 +110,7 @@ record Promotion(
      */
     private Optional<String> reason(Collective collective, List<String> changed) {
         String rules = "tonight's " + collective + " rules ";
-        // A layout that gains nothing from a set of its own gets no folder.
+        // A layout that gains nothing from a separate set gets no folder, so the message must not name one.
         Set<String> written = deployed.with(run.sets()).all().keySet();
         List<String> sets = changed.stream()
                 .filter(written::contains)
@@ -178,6 +181,8 @@ record Promotion(
         if (!outcome.isWorthAChange()) {
             return Decision.keep(reason, cutShort);
         }
+        // No old rule is carried over to another transport. The rules that tonight did not tune again are reported as
+        // removed.
         ReleaseSets next = deployed.resetTo(tonight.top()).with(tonight).alsoFor(tonight.audiences());
         Removals removals = new Removals();
         deployed.all().forEach((folder, set) -> {

@@ -13,7 +13,9 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Makes a night's changes to a site: it writes releases, and records the events that make them current.
+ * Makes a night's changes to a site: it writes releases, and records the events that make them current. A night uses
+ * one publisher from start to end, to mend the release, to withdraw rules and to publish its decision. Each change is a
+ * separate event, and reaches jobs at once unless it only changes the candidate.
  *
  * <p>An administrator's decision during the night takes precedence. After a rollback the publisher changes no release,
  * and after the rejection of a candidate it only withdraws rules.
@@ -22,7 +24,10 @@ final class Publisher {
     private final Site site;
     private final ReleaseWriter writer;
     private final Map<String, String> installation;
+
+    /** A set that changes nothing: it has only the rules that the cluster has without colltune. */
     private final Deployment noRules;
+
     private final int firstEvent;
     private final List<String> withdrawn = new ArrayList<>();
 
@@ -87,6 +92,7 @@ final class Publisher {
                         NightFindings.NONE));
     }
 
+    /** Lays each set over the rules that the cluster has tonight without colltune, and adds any missing guarded set. */
     private ReleaseSets onSiteRules(ReleaseSets sets) {
         return sets.withGuardedTwins()
                 .map((_, set) -> new Deployment(set.table(), set.target(), noRules.site(), set.transport()));
@@ -150,6 +156,7 @@ final class Publisher {
         }
     }
 
+    /** Publishes sets as a new release although no rule has changed, for example to offer the rules to more jobs. */
     void republish(ReleaseSets sets, String reason) throws IOException {
         var _ = publish(Event.Kind.REPUBLISHED, reason, Optional.of(sets), List.of(), NightFindings.NONE);
     }

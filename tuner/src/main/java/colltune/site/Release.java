@@ -10,11 +10,15 @@ import java.util.TreeMap;
 
 /**
  * The description of a release: its release.json. A release holds a site's sets at one time, in a folder that never
- * changes.
+ * changes. A night compares the current release's description with its own installation, transport and hardware. That
+ * decides whether the night uses this site, and whether the release's rules still apply. The rules themselves are in
+ * each set's rules.json.
  *
- * @param installation the facts of the Open MPI installation that the rules are for
+ * @param installation the facts of the Open MPI installation that the rules are for, such as its version, prefix, pml
+ *     and btls
  * @param rules the number of rules in the top-level set
- * @param transport the MCA parameters that {@code --explore} added
+ * @param transport the MCA parameters that all sets add besides their rules: the winners of {@code --explore}, and any
+ *     that switch off a rival component
  * @param partition together with {@code processor}, {@code network} and {@code span}, the {@link HardwareKind} that the
  *     site serves
  * @param scheduled whether a night has run inside a batch job
@@ -67,9 +71,9 @@ public record Release(
     }
 
     /**
-     * Returns the installation facts for a new release that keeps rules of this release. They are tonight's facts, with
-     * the gaps filled from this release if the two agree. So the rules stay tied to a transport that tonight did not
-     * use.
+     * Returns the installation facts for a new release that keeps rules of this release. They are tonight's facts. If
+     * this release agrees with them, it fills in the facts that tonight did not see. For example, a night that used no
+     * btl between hosts leaves the rules tied to the btl that they were measured with.
      */
     Map<String, String> continuedOn(Map<String, String> tonight) {
         Map<String, String> merged = new LinkedHashMap<>(tonight);

@@ -22,10 +22,12 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * The last step of a night. It shows that a job which sources a release's {@code env.sh} or {@code guarded/env.sh} gets
- * the right set, and that Open MPI obeys the set.
+ * The last step of a night, for the current release and for any candidate. It shows that a job which sources the
+ * release's {@code env.sh} or {@code guarded/env.sh} gets the right set, and that Open MPI obeys the set. A failed
+ * proof fails the night. The current release stays current all the same, but a candidate is dropped.
  *
  * @param link the name by which jobs reach the release: current or candidate
+ * @param partition the scheduler partition that the site serves, which the test jobs claim to be in; empty for none
  */
 record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Settings settings, String partition) {
     /**
@@ -35,6 +37,7 @@ record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Se
     void prove(String release, ReleaseSets sets, int turn) {
         List<Shape> jobs =
                 settings.shapes().stream().filter(testbed.executor()::fits).toList();
+        // The largest job of each layout, by ranks per host. All jobs on one host share the key 0.
         Map<Integer, Shape> largest = new TreeMap<>();
         jobs.forEach(shape -> largest.put(
                 testbed.layout(shape).hosts() == 1 ? 0 : testbed.layout(shape).perHost(), shape));
@@ -68,8 +71,8 @@ record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Se
 
     /**
      * Returns the MCA parameters that the release's script gives a job which should get the set of {@code folder}.
-     * Empty if there is nothing to prove, because a further site serves the job or the guard cannot be preloaded.
-     * Throws if the job gets the wrong rules file.
+     * Throws if the job gets the wrong rules file. Empty if there is nothing to prove, because the guard cannot be
+     * preloaded, or because the script leads the job to the site for other hardware.
      */
     private Optional<McaSet> loading(String release, ReleaseSets sets, String folder, Shape shape) {
         Path script = site.path().resolve(link).resolve(SetPlan.family(folder)).resolve(Deployment.SCRIPT);
@@ -79,6 +82,7 @@ record ReleaseProof(Site site, String link, Machine machine, Testbed testbed, Se
         if (Path.of(file).startsWith(site.path().resolve(HardwareKind.FOLDER))) {
             return Optional.empty();
         }
+        // A job of a guarded set starts with the rules of an unguarded set, and the guard loads its rules later.
         Path expected = site.releases()
                 .folder(release)
                 .resolve(Guard.fallback(folder, sets.all().keySet()))

@@ -28,8 +28,12 @@ import java.util.function.BiFunction;
 import java.util.function.IntPredicate;
 
 /**
- * All sets of a release, in memory. A set is a folder of rules files and the MCA parameters that load them. It is named
- * by its subfolder, such as {@code guarded} or {@code guarded/ppn-8}; the top-level set has the empty name.
+ * All sets of a release, in memory. A night reads the current release into this form, derives the next release from it
+ * by withdrawing and promoting rules, and has the result written. Rollbacks, approvals and the site's page read
+ * releases in this form too. No method changes these sets or touches a file.
+ *
+ * <p>A set is named by its subfolder, such as {@code guarded} or {@code guarded/ppn-8}; the top-level set has the empty
+ * name.
  *
  * @param all the sets by subfolder, the top-level set first
  * @param audiences the jobs that each set is for, by subfolder
@@ -76,7 +80,8 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
     }
 
     /**
-     * Whether a set is guarded, and differs from the unguarded set that its jobs have until the guard loads its rules.
+     * Whether a set is guarded and gains something from the guard. A job of a guarded set starts with the rules of an
+     * unguarded set, so the guard is needed only if the two sets differ.
      */
     boolean needsTheGuard(String folder) {
         return !get(folder).equals(get(Guard.fallback(folder, all.keySet())));
@@ -134,7 +139,7 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
 
     /**
      * Adds any missing guarded set as a copy of its unguarded twin: {@code guarded} for the top-level set, and
-     * {@code guarded/ppn-8} for {@code ppn-8}.
+     * {@code guarded/ppn-8} for {@code ppn-8}. So a job script can name {@code guarded/env.sh} in every release.
      */
     ReleaseSets withGuardedTwins() {
         SortedMap<String, Deployment> sets = new TreeMap<>(all);

@@ -16,8 +16,13 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * Writes sets as the files of a new release, and checks whether an existing release has the files that it should.
- * Nights and rollbacks both write their releases through it.
+ * Writes sets as the files of a new release, and checks whether an existing release has the files that it should. A
+ * night writes a release for each change. A rollback, an approval or the repair of {@code current} writes one only if
+ * the wanted release's files are out of date. A release's folder appears whole or not at all, and no job gets the
+ * release until the caller switches a link to it.
+ *
+ * @param releases the site's releases, under the path that the written files will name
+ * @param origin the installation and hardware that the rules were measured on. The scripts give other jobs no rules
  */
 record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, HardwareKind kind) {
     /**

@@ -13,7 +13,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** A site's {@code releases/} folder. It has a subfolder for each release, which is written whole and never changed. */
+/**
+ * A site's {@code releases/} folder. It has a subfolder for each release, which is written whole and never changed.
+ * Every command on a site finds releases through this class. It reads only a release's description and MCA parameters;
+ * {@link StoredRelease} reads the rules, and {@link ReleaseWriter} writes them.
+ */
 record Releases(Path path) {
     Path folder(String id) {
         return path.resolve(id);
@@ -33,6 +37,7 @@ record Releases(Path path) {
         return Json.read(folder(id).resolve(Release.FILE), Release.class);
     }
 
+    /** Returns a release's description; empty if its release.json is missing or damaged. */
     Optional<Release> getIfWhole(String id) throws IOException {
         return Json.readIfWhole(folder(id).resolve(Release.FILE), Release.class);
     }

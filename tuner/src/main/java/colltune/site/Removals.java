@@ -14,16 +14,23 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Collects the rules that leave a release, and describes them for the history. A rule that leaves several sets for one
- * reason is named once.
+ * Collects the rules that leave a release, and describes them for the history and the night's log. Rules leave in a
+ * withdrawal, or in a promotion that changes the transport. A rule that leaves several sets for one reason is named
+ * once, as in "allreduce ring on 5 to 7 ranks (in the top-level set and guarded/): its algorithm broke". Other messages
+ * about a site use {@link #name} and {@link #names}, so that all of them name sets alike.
  */
 final class Removals {
     private static final int MOST_NAMED = 4;
 
     private record Removal(String rule, String reason) {}
 
+    /** The names of the sets that each rule leaves. */
     private final Map<Removal, List<String>> sets = new LinkedHashMap<>();
 
+    /**
+     * Notes that the set of {@code folder} loses these rules. Each choice of a collective becomes one entry, which
+     * gives the choice's rank counts but not its message sizes.
+     */
     void add(String folder, RuleTable rules, String reason) {
         rules.steered().forEach(collective -> {
             for (Choice choice : rules.choices(collective).distinct().toList()) {

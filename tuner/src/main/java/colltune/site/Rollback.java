@@ -14,8 +14,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Makes a stored release current again. It carries out {@code colltune rollback}, and restores a lost {@code current}
- * link.
+ * Makes a stored release current again, for {@code colltune rollback}. The command launches nothing, and works at once,
+ * even while a night runs. If the release's files are out of date, a copy with new scripts becomes current instead.
+ * Later nights do not bring back the rules that were taken away; see {@link RolledBackRules}.
+ *
+ * <p>The class also restores a lost {@code current} link, at the start of a night and before {@code colltune job}
+ * submits a night.
  */
 public final class Rollback {
     private Rollback() {}
@@ -42,7 +46,10 @@ public final class Rollback {
         });
     }
 
-    /** Puts {@code current} back if it is gone or leads to no release. A damaged release is left for the night to replace. */
+    /**
+     * Puts {@code current} back if it is gone or leads to no release. If the release that the link should name is
+     * damaged, this does nothing, and the night replaces the release.
+     */
     public static void restoreLink(Site site, Consumer<String> warnings) throws IOException {
         var _ = site.exclusively(() -> {
             if (!site.isLinked()) {

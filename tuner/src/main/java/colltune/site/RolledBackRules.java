@@ -14,12 +14,14 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * The rules that one rollback took away. A night's new rules must beat them, or else count as the same rules and stay
- * out. So a night does not undo a rollback.
+ * The rules that one rollback took away. A night reads them before it tunes, so that it does not undo the rollback. The
+ * night's new rules must clearly beat these rules, or else count as the same rules and stay out. Transport settings
+ * that were rolled back are not promoted again either.
  *
  * @param release the release that was rolled back
  * @param rules the rules that the rollback took away and that are not deployed today, by subfolder
- * @param transport the transport settings of that release; empty if the rollback did not change them
+ * @param transport the transport settings of the release that was rolled back; empty if the rollback did not change
+ *     them
  */
 record RolledBackRules(String release, Map<String, RuleTable> rules, Optional<McaSet> transport) {
     /** How many of the latest rollbacks count. */
@@ -53,6 +55,12 @@ record RolledBackRules(String release, Map<String, RuleTable> rules, Optional<Mc
         return all;
     }
 
+    /**
+     * Returns the rules of the collectives that a rollback changed, less the rules that are deployed today.
+     *
+     * @param undone the sets that were current before the rollback
+     * @param target the sets that the rollback made current
+     */
     private static RolledBackRules of(String release, ReleaseSets undone, ReleaseSets target, ReleaseSets deployed) {
         Map<String, RuleTable> rules = new TreeMap<>();
         undone.all().forEach((folder, set) -> {

@@ -18,7 +18,11 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** A site's {@code runs/} folder, which has a run folder for each night that tuned something. */
+/**
+ * A site's {@code runs/} folder, which has a run folder for each night that tuned something. A night gets the name of
+ * its run from this class, and deletes old runs at its end. Jobs never read these folders, because promoted rules are
+ * copied into a release. The runs are kept for their reports and times, and to look up what a release does not record.
+ */
 record Runs(Path path) {
 
     Path folder(String run) {

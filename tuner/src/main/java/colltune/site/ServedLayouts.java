@@ -21,9 +21,15 @@ import java.util.stream.Stream;
 
 /**
  * Decides which jobs get each set of the next release. Nights may differ in their layouts (ranks per host), and the
- * jobs of a layout must get only rules that were timed in that layout.
+ * jobs of a layout must get only rules that were timed in that layout. A night asks twice: before it checks the
+ * deployed rules, for the jobs to time them in, and after its run, for the sets to publish.
+ *
+ * <p>Say that earlier nights had 8 ranks a host and tonight has 4. If tonight changes the top-level set, the jobs with
+ * 8 a host keep the old rules in {@code ppn-8}. If tonight changes nothing and the deployed rules hold, the same rules
+ * are offered to jobs with 4 a host too.
  *
  * @param settings tonight's settings
+ * @param deployed the sets that tonight builds on: the candidate's if one waits, and else the current release's
  * @param earlier the series that earlier nights have measured
  */
 record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, Set<Series> earlier) {
@@ -42,8 +48,9 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
     }
 
     /**
-     * The jobs in which to time the deployed rules. A new layout gets whole sets, so it is also tried at the rank counts of earlier
-     * nights. For example, after a night of 6 ranks with 2 a host, one of 9 ranks with 3 a host also times 6 ranks with 3 a host.
+     * Returns the jobs in which to time the deployed rules. A new layout will get the rules of all rank counts, so it
+     * is also timed at the rank counts of earlier nights. For example, after a night of 6 ranks with 2 a host, a night
+     * of 9 ranks with 3 a host also times 6 ranks with 3 a host.
      */
     List<Shape> toCheck(List<Shape> jobs) {
         Set<Integer> added = newLayouts();
@@ -89,8 +96,8 @@ record ServedLayouts(Testbed testbed, Settings settings, ReleaseSets deployed, S
 
     /**
      * Keeps tonight's changes away from the layouts that only earlier nights timed. Each such layout keeps the old
-     * top-level and guarded rules in {@code ppn-N} sets. A general set that is about to change then serves only
-     * tonight's layouts, at all rank counts that it has served in them.
+     * top-level and guarded rules in {@code ppn-N} sets. A general set, which is any set that is not for one layout,
+     * may be about to change. It then serves only tonight's layouts, at all rank counts that it has served in them.
      */
     private ReleaseSets withUntimedSetAside(List<String> changed) {
         if (earlierJobs(SetPlan.TOP, false).isEmpty()

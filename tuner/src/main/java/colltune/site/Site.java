@@ -27,7 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A site: the folder in which {@code nightly} keeps its releases, history and runs. This class holds the site's locks,
- * reads its history, and switches the {@code current} link.
+ * reads its history, and switches the {@code current} link. A night opens the site with {@link #lock}, which keeps
+ * other nights out. Other commands, such as {@code history}, {@code rollback} and {@code promote}, open it with
+ * {@link #read}, and can work while a night runs. Every event is recorded inside {@link #exclusively}.
  *
  * <p>Publishing survives a crash at any point. A release is written whole before any link names it, and switching
  * {@code current} is the one step that publishes it. The event is written to pending.json before the switch and moved
@@ -59,7 +61,10 @@ public final class Site implements Closeable {
     private static final Object THREADS = new Object();
 
     private final Path path;
+
+    /** The night's lock; null if the site was opened with {@link #read}. */
     private final @Nullable FolderLock lock;
+
     private final History history;
 
     private Site(Path path, @Nullable FolderLock lock) {
@@ -168,6 +173,10 @@ public final class Site implements Closeable {
         }
     }
 
+    /**
+     * Finishes a change whose switch of {@code current} happened before a crash, and forgets a change whose switch did
+     * not. Then makes the {@code candidate} link agree with the history.
+     */
     private void recover() throws IOException {
         Optional<Event> pending = pending();
         if (pending.isPresent()) {
@@ -211,6 +220,10 @@ public final class Site implements Closeable {
         }
     }
 
+    /**
+     * Points the {@code candidate} link at a release, or removes the link if {@code id} is empty. A user's file of that
+     * name is left alone.
+     */
     private void showCandidate(String id) throws IOException {
         Optional<String> shown = candidateLink();
         if (shown.orElse("").equals(id) || (shown.isEmpty() && Disk.taken(path.resolve(CANDIDATE)))) {
@@ -233,6 +246,9 @@ public final class Site implements Closeable {
                 .orElse(JobMix.UNKNOWN);
     }
 
+    /**
+     * Stores the cluster's jobs from {@code --jobs}. A night without that option leaves the stored jobs as they are.
+     */
     void keep(JobMix jobs) throws IOException {
         if (!jobs.equals(JobMix.UNKNOWN)) {
             Disk.write(

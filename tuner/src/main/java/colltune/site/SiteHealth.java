@@ -25,7 +25,12 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Checks a site's files for anything that would keep jobs from the current release. It launches nothing. */
+/**
+ * Checks a site's files for anything that would keep jobs from the current release. It launches nothing and mends
+ * nothing. A {@link #fault} is damage that the next night mends; {@code colltune history}, the site's page and a gauge
+ * show it. The {@link #problems} need an administrator, and each night warns of them at its end. The class also warns
+ * of damaged history files, for nights, {@code history}, {@code rollback} and {@code promote}.
+ */
 public final class SiteHealth {
     private SiteHealth() {}
 
@@ -89,8 +94,8 @@ public final class SiteHealth {
      * Lists what keeps an ordinary user's job from the release and what tonight cannot mend, such as a folder above the
      * site that other users cannot enter.
      *
-     * @param root the folder given as {@code --site}. If {@code site} is a further site below it, the scripts of
-     *     {@code root} must lead jobs there
+     * @param root the folder given as {@code --site}. If {@code site} is a site for other hardware under
+     *     {@code root/partitions}, the scripts of {@code root} must lead jobs there
      */
     static List<String> problems(Site site, Path root) throws IOException {
         Path current = site.path().resolve(Site.CURRENT);
@@ -116,6 +121,11 @@ public final class SiteHealth {
         return problems;
     }
 
+    /**
+     * Whether the scripts of the current release at {@code root} can lead a job to the sites under
+     * {@code root/partitions}. They cannot if the release is of format 1, which has no index of its sets, or if its
+     * files name another folder.
+     */
     private static boolean leadsToFurtherSites(Path root) throws IOException {
         Path current = root.resolve(Site.CURRENT);
         return Files.exists(current.resolve(SetIndex.FILE))

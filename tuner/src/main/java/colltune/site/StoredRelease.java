@@ -31,10 +31,14 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a release from disk. Its release.json and each set's rules.json define the release; all its other files can be
- * written anew from those.
+ * Reads a release's rules from disk, and notices if the release is damaged. Nights, rollbacks, approvals, the site's
+ * page and the gauges all get a release's rules this way. A night replaces a damaged release by one without rules, and
+ * a rollback or an approval refuses a damaged release.
  *
- * @param sets the sets with only colltune's rules, without the rules that the cluster has of its own
+ * <p>A release is defined by its release.json and each set's rules.json. All its other files can be written anew from
+ * these files, as {@link #fitForJobs} does before a stored release becomes current.
+ *
+ * @param sets the sets with only colltune's rules, not the rules that the cluster has without colltune
  */
 record StoredRelease(Release info, Path folder, ReleaseSets sets) {
     /** Thrown if a file of a release is missing or cannot be understood. */
@@ -154,6 +158,7 @@ record StoredRelease(Release info, Path folder, ReleaseSets sets) {
         Version version = own.target();
         SiteRules stored = OpenMpiFiles.rules(set, version);
         Deployment whole = new Deployment(own.table(), version, stored, own.transport());
+        // If the files hold all of the set's rules, laying these rules over the files' rules changes nothing.
         Map<String, String> files = whole.ruleFiles();
         RuleTable tuned = RulesFile.parse(files.getOrDefault(Deployment.RULES, ""), version)
                 .table();

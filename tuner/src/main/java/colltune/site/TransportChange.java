@@ -14,9 +14,11 @@ import java.util.stream.Stream;
 /**
  * Stops a night whose pml, btls, network devices or RDMA adapters differ from those of the current release. Open MPI
  * falls back silently when a network breaks, and a night on the fallback would replace good rules with rules for a
- * broken cluster.
+ * broken cluster. The check comes after the night's first launch, before any rule is timed. The night then fails and
+ * leaves the release as it is, until the network is mended or an administrator gives {@code --accept-transport}.
  */
 final class TransportChange {
+    /** The keys of the installation's facts that describe the transport. */
     private static final List<String> FACTS =
             List.of("pml", "btl within a host", "btl between hosts", Transport.DEVICES);
 

@@ -11,8 +11,11 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Lets root run a night or a rollback on a site that belongs to an ordinary account. That account could not write in
- * folders that root made, so root hands the folders over to it.
+ * Lets root run a night, a rollback or {@code promote} on a site that belongs to an ordinary account. The account could
+ * not write in folders that root made, so root hands the folders over after each change and at the end of a night.
+ * Before a change, root refuses to follow the account's symbolic links. For other users this class does nothing.
+ *
+ * <p>A "further site" is a site for other hardware, which lies under the main site's {@code partitions/}.
  */
 final class TuningAccount {
     private static final int ROOT = 0;
@@ -61,6 +64,7 @@ final class TuningAccount {
                 && site.getName(site.getNameCount() - 2).toString().equals(HardwareKind.FOLDER)
                 && Site.exists(named);
         List<Path> folders = further ? List.of(site, named) : List.of(site);
+        // The first owner that is not root is the account.
         int account = ROOT;
         for (Path folder : folders) {
             for (Path witness : List.of(folder.resolve(names.getFirst()), folder)) {

@@ -19,7 +19,8 @@ import java.util.stream.Stream;
 /**
  * The series that one night tunes, out of those that are due. Normally it tunes all of them. If the night before ran
  * out of time, trying them all again would end the same way, so the night takes only as many as it can expect to
- * finish.
+ * finish. The batch is chosen after the check of the deployed rules. It gives the settings of the night's run, and
+ * afterwards says which series are left for the next nights.
  *
  * @param queue all series that are due, those that have waited longest first
  * @param taken the series that tonight tunes
@@ -85,7 +86,10 @@ record TuningBatch(List<Series> queue, List<Series> taken, Settings night, doubl
         return taken;
     }
 
-    /** Returns the settings for the run that tunes this batch. */
+    /**
+     * Returns the settings for the run that tunes this batch. The run's budget leaves time for publishing and proving
+     * the release and, with {@code --explore}, for comparing a new transport with the deployed one.
+     */
     Settings settings() {
         return night.only(
                         taken.stream()
@@ -118,6 +122,8 @@ record TuningBatch(List<Series> queue, List<Series> taken, Settings night, doubl
                 .map(String::valueOf)
                 .toList();
         double seconds = night.budget() - begun;
+        // The time that the next night should allow for as many series as tonight took: a little more than tonight used
+        // or, if tonight was cut short, a multiple of all that it had.
         double needed = cutShort.isEmpty()
                 ? Math.min(seconds, Budgets.HEADROOM * (ended - begun))
                 : Budgets.AFTER_A_CUT * seconds;

@@ -16,17 +16,20 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Decides which series are due to be tuned. A series is one collective at one rank count and layout, such as Allreduce
- * on 16 ranks with 4 per host. {@link TuningBatch} then decides how many of them fit into the night.
+ * Decides which series a night should tune, and why. A series is one collective at one rank count and layout, such as
+ * Allreduce on 16 ranks with 4 per host. It is due if it was not tuned with tonight's settings in the last
+ * {@code retuneAfter} nights, if the default has drifted, if a deployed rule has lost, or if an earlier night's work on
+ * it was left open. {@link TuningBatch} then decides how many series fit into the night. If none is due, the night
+ * makes no run.
  *
- * @param wanted all series that the night's options ask for
+ * @param wanted the series that the night's options ask for, less those that tonight's hosts cannot or must not tune
  * @param retuneAfter after how many nights a series is tuned again although nothing has changed
  */
 record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
     /**
-     * Returns each series that is due with the reason, those that have waited longest first. If one series of a
-     * collective is due, all its series are. The exception is a collective that the last night left unfinished: its
-     * finished series are due only for a reason of their own.
+     * Returns each series that is due with the reason. The series that the last night left unfinished come first. If
+     * one series of a collective is due, all its series are. The exception is a collective that the last night left
+     * unfinished: each of its finished series is due only if there is a reason to tune that very series.
      *
      * @param baseline the default's times tonight
      * @param losing the deployed rules that lost tonight
@@ -52,8 +55,8 @@ record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
     }
 
     /**
-     * Returns the series of the collectives that are not due so far. Only drift or a losing rule tonight can make them
-     * due.
+     * Returns the series of the collectives that are not due before tonight has timed anything. The check of the
+     * deployed rules times the default in these series. Only drift or a losing rule can then make them due.
      */
     List<Series> settled() {
         Set<Collective> due = due(Map.of(), List.of()).keySet().stream()
@@ -64,6 +67,7 @@ record TuningQueue(List<Series> wanted, PastNights past, int retuneAfter) {
                 .toList();
     }
 
+    /** Returns why one series is due, apart from a losing rule; empty if it is not due. */
     private Optional<String> reason(Series series, Map<String, Map<Long, Double>> baseline) {
         String key = series.toString();
         List<Event> nights = past.alike();

@@ -36,8 +36,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The result of taking rules out of a site's sets. Rules are withdrawn because they are unsafe, because tonight's run
- * barred their algorithm, or because they lost against the default. {@link Publisher} publishes the result.
+ * Takes rules out of a site's sets in memory, and holds the result. A night withdraws rules at three points: unsafe
+ * rules at its start, rules that lost in its check against the default, and algorithms that its run barred.
+ * {@link Publisher} publishes each result at once, with no approval.
+ *
+ * <p>Approvals and rollbacks use {@link #ofUnsafe} only as a test: an approval refuses a release with an unsafe rule,
+ * and a rollback warns of the rule.
  *
  * @param sets the sets without the withdrawn rules
  * @param removed in words, each rule that went and why
@@ -60,6 +64,7 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
                         deployed.top().target(), collective, choice, SetPlan.assumed(folder, assumed)));
     }
 
+    /** Withdraws the rules whose algorithm hung, crashed or gave a wrong result in tonight's run. */
     static Withdrawal ofBarred(ReleaseSets deployed, Journal run) {
         return of(
                 deployed,
@@ -142,8 +147,9 @@ record Withdrawal(ReleaseSets sets, List<String> removed) {
     }
 
     /**
-     * Returns the ranges of sizes to take out of a rule: the sizes within the grid at which the rule loses. A leftover
-     * between or beside them is taken out too if it is under half an octave wide, such as 4096 to 5000 bytes.
+     * Returns the ranges of message sizes to take out of a rule: the sizes within the grid at which the rule loses. A
+     * leftover between or beside the losses is taken out too if it is under half an octave wide, such as 4096 to 5000
+     * bytes, because so narrow a rule cannot be judged.
      */
     private static List<Steps.Step<Boolean>> lostSizes(RuleChange rule, List<Audit.Finding> findings, Grid grid) {
         long from = Math.max(rule.range().from(), grid.min());

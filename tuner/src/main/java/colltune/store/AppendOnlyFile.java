@@ -12,7 +12,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** A text file that grows by whole lines. Opening it cuts off a line that a crash or a full disk left unfinished. */
+/**
+ * A text file that grows by whole lines, as the CSV files do in which a run or an investigation keeps its times. Each
+ * line goes to the operating system at once, so a killed colltune loses no time that it has measured. Opening the file
+ * cuts off a line that a crash or a full disk left unfinished, so that {@code --resume} can go on appending.
+ */
 final class AppendOnlyFile implements Closeable {
     private final Path path;
     private final FileOutputStream out;

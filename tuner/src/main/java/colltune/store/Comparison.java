@@ -7,15 +7,18 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What {@code compare} found: comparison.json. A speed-up is A's time over B's, with the ends of its 90% interval.
+ * What {@code colltune compare A B} found: comparison.json. The command times collectives under two setups, times the
+ * user's command under both, or compares two files of times. Its terminal text and its page are made from this record,
+ * and {@code colltune report} can make the page again from the file. A speed-up is A's time over B's, with the ends of
+ * its 90% interval, so 1.2 means that B is faster.
  *
  * @param verdict for B: {@code faster}, {@code slower}, {@code mixed} or {@code same}
- * @param complete whether no budget cut it short
- * @param command the launcher and its known options from the user's command; empty if collectives were timed
- * @param ranges the sizes at which the two differ
+ * @param complete whether no budget cut the comparison short
+ * @param command the launcher and its known options from the user's command; empty unless a command was timed
+ * @param ranges the message sizes at which the two sides differ
  * @param failures where a side hung, crashed or gave a wrong result
  * @param causes for two files: what may lie behind the differences, and what the files cannot show
- * @param next for two files: the live command that would settle it
+ * @param next for two files: the live command that would settle the question
  */
 public record Comparison(
         int format,

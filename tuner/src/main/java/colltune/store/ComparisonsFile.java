@@ -9,8 +9,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the observations of a command that makes no run, such as {@code investigate}, to a comparisons.csv. The file
- * is created at the first observation, so a command whose ranks never start leaves its folder free for another try.
+ * Writes the observations of a live {@code colltune investigate} to a comparisons.csv, a row at a time as they are
+ * measured. An investigation makes no run and cannot be resumed, so the file is only a record for the user. It is
+ * created at the first observation, so an investigation whose ranks never start leaves its folder free for another try.
  */
 public final class ComparisonsFile implements Closeable {
     private final Path path;

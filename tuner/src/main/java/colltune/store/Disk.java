@@ -23,8 +23,9 @@ import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 
 /**
- * File operations for run folders and sites. A file is written as a draft and then renamed, so it appears whole or not
- * at all. Other users can read it whatever the umask.
+ * File operations for run folders, sites and other output, such as reports and profiles. A file is written under a
+ * temporary name, as a "draft", and then renamed. So a job or a later colltune sees the file whole or not at all, even
+ * after a crash. Other users can read the file whatever the umask, because their jobs must load the rules.
  */
 public final class Disk {
     /**

@@ -11,18 +11,25 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * One entry of a site's history, such as the end of a night, a withdrawal or a rollback. Each is a file in history/.
+ * One entry of a site's history, such as the end of a night, a withdrawal or a rollback. Each is a file in history/,
+ * and one night can add several. {@code colltune history}, the site's page and the gauges show the events. They are
+ * also the site's memory: later nights decide from them what is due to be tuned, a rollback finds the release before,
+ * and the last event says which candidate waits.
+ *
+ * <p>Only the event that ends a finished night has findings, such as {@code drift} and {@code tuned}.
  *
  * @param release the release that is current after the event
  * @param previous the release that was current before the event
  * @param run the name of the night's run folder; empty if the night tuned nothing
+ * @param installation the facts of the Open MPI installation, such as its version, prefix and transport
  * @param speedup the speed-up over the default of the run's rules or, without a run, of the deployed rules; 0 unless
  *     the event ends a night that finished
  * @param drift in words, the series whose default times have changed from earlier nights
  * @param baseline the default's times that night, in microseconds, by series and size
  * @param settings a checksum of the options under which the baseline was timed
  * @param tuned the series that the night tuned to the end
- * @param unsettled the collectives whose new rules could be neither promoted nor dismissed
+ * @param unsettled the collectives whose new rules could be neither promoted nor dismissed. The next night tunes them
+ *     again
  * @param slowHosts the hosts that were left out for their slow links
  * @param problems why users' jobs may not get the release
  * @param shortfall the work that the night had no time for
@@ -100,13 +107,16 @@ public record Event(
 
     /** What happened. */
     public enum Kind {
+        /** A night made new rules current, or an administrator approved the candidate. */
         PROMOTED,
         /** A night left new rules for an administrator to promote or reject. */
         CANDIDATE,
         REJECTED,
+        /** A night finished and promoted nothing. */
         KEPT,
+        /** Rules were taken out of the current release or the candidate, or a night dropped the candidate. */
         WITHDRAWN,
-        /** The same rules were published in newly written files, or a lost {@code current} link was restored. */
+        /** The same rules were published in new files or for more jobs, or a lost {@code current} link was restored. */
         REPUBLISHED,
         ROLLED_BACK,
         FAILED;

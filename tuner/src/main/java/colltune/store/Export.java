@@ -27,6 +27,9 @@ import java.util.function.Consumer;
 
 /**
  * Carries out {@code colltune export}: it converts a rules file, or the set of a run or a release, to another format.
+ * The result is either a rules file, possibly for another Open MPI version, or a parameter file, script or module that
+ * loads the input where it lies. This class only returns the text, and changes no file. {@code colltune which} also
+ * gets a script from it, for a folder whose scripts are missing or too old.
  */
 public final class Export {
     /**
@@ -59,6 +62,14 @@ public final class Export {
     private final McaSet parameters;
     private final Optional<StoredSets> sets;
 
+    /**
+     * Reads the input, and refuses a rules file that has an error.
+     *
+     * @param input a rules file, or the folder of a set
+     * @param writtenFor the Open MPI version that reads the input as it is meant; empty to take it from the folder or
+     *     the file's format
+     * @param target the Open MPI version that the output is for; empty if the user named none
+     */
     public Export(Path input, Optional<Version> writtenFor, Optional<Version> target) throws IOException {
         boolean folder = Files.isDirectory(input);
         this.target = target;
@@ -131,6 +142,10 @@ public final class Export {
         return text;
     }
 
+    /**
+     * Returns the shell program for a script or module, which gives each job the set that fits it. A bare rules file is
+     * offered to every job.
+     */
     private Chooser chooser(Consumer<String> warnings) throws IOException {
         checkLoading(warnings);
         Path file = rules.toRealPath();

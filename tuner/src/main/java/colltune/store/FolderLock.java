@@ -12,9 +12,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * An exclusive lock on a run folder or a site, with scratch space in that folder. The folder may be a user's, so the
- * lock file and the scratch folder have colltune in their names. Closing deletes both, and also the folders that the
- * lock created if they are still empty.
+ * An exclusive lock on an output folder or a site, with scratch space in that folder. A command holds the lock for as
+ * long as it works there, so a second run in the same {@code --out}, or a second night on the same site, is refused.
+ * The scratch space holds the rules files for colltune's launches.
+ *
+ * <p>The folder may be a user's, so the lock file and the scratch folder have colltune in their names. Closing deletes
+ * both, and also the folders that the lock created if they are still empty.
  */
 public final class FolderLock implements Closeable {
     static final String LOCK = ".colltune-lock";

@@ -23,7 +23,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Reads the comparisons.csv of format 1, in which a row held a trial's name and one time for each side. */
+/**
+ * Reads the comparisons.csv of format 1, an older format of run folders, in which a row held a trial's name and one
+ * time for each side. Only {@code --resume} of such a run reads the rows, to rewrite the file in the current format.
+ * {@code fit} and {@code report} only recognise the file, and skip it.
+ */
 final class Format1Comparisons {
     private static final String HEADER = "trial,baseline_usec,challenger_usec";
 
@@ -76,6 +80,11 @@ final class Format1Comparisons {
         return observations;
     }
 
+    /**
+     * Returns the call that a trial's name stands for. {@code /used} is the calling style with a used heap.
+     * {@code ping-1} is a ping-pong between ranks 0 and 1, and any other {@code ping-N} one between rank 0 and the last
+     * rank.
+     */
     private static Point point(Matcher trial) {
         Shape shape = new Shape(Integer.parseInt(trial.group(2)), Integer.parseInt(trial.group(3)));
         long bytes = Long.parseLong(trial.group(7));

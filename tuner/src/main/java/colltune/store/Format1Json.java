@@ -5,8 +5,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 
 /**
- * Upgrades a JSON file of format 1 by adding the keys that format 2 requires. It adds the keys of every kind of file at
- * once, because each record ignores the keys that it does not know.
+ * Upgrades a JSON file of format 1, which an older colltune wrote, by adding the keys that format 2 requires.
+ * {@link Json} does this in memory whenever it reads such a file, so old runs and sites stay usable. The file on disk
+ * is not changed, and its {@code format} stays 1. The keys of every kind of file are added at once, because each record
+ * ignores the keys that it does not know.
  */
 final class Format1Json {
     private Format1Json() {}

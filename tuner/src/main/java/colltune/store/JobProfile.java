@@ -3,8 +3,10 @@ package colltune.store;
 import java.util.List;
 
 /**
- * A profile: the recorded collective calls of a user's job. Each time is the mean over all the job's ranks, so it can
- * be read as a share of {@code seconds}.
+ * A profile: the recorded collective calls of a user's job. {@code colltune profile} writes this record as a JSON file,
+ * and {@code colltune report} makes a page of the file. {@code tune --profile} reads the same file, though not through
+ * this record, to choose what to measure and to predict the job's saving. Each time is the mean over all the job's
+ * ranks, so it can be read as a share of {@code seconds}.
  *
  * @param seconds the wall time of the whole command
  * @param ppn the most ranks on one host
@@ -26,10 +28,10 @@ public record JobProfile(
      * Calls of one collective at about one size, on communicators of one rank count and layout.
      *
      * @param groups how many different groups of ranks made the calls
-     * @param bytes one rank's block, as the mean over the calls
+     * @param bytes the mean message size of the calls
      * @param count the number of calls. Each call counts once, however many ranks make it
      * @param waitingSeconds the part of {@code seconds} in which ranks waited for others to arrive
-     * @param tunable whether a rule can steer them
+     * @param tunable whether a rule can steer the calls
      * @param gaps whether a datatype had gaps
      * @param uniform whether all ranks passed the same counts and datatypes, also where MPI ignores them
      */

@@ -39,9 +39,12 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * Keeps a run's journal, the record of every time that the run took, in two CSV files. The search's times in the plain
- * calling style go to measurements.csv, in the public format that {@code fit} reads. Every other observation goes to
- * comparisons.csv. A launch has the same number in both files.
+ * Keeps a run's journal, which holds every time that the run has measured, in two CSV files. Each observation is
+ * appended as it arrives, so {@code --resume} can read the journal back after a crash. {@code fit} and {@code report}
+ * read a run's comparisons.csv through this class too, and {@code investigate} writes its rows in the same format.
+ *
+ * <p>The search's times in the plain calling style go to measurements.csv, in the public format that {@code fit} reads.
+ * Every other observation goes to comparisons.csv. A launch has the same number in both files.
  */
 public final class JournalFiles implements Closeable {
     static final String COMPARISONS = "comparisons.csv";
@@ -138,6 +141,8 @@ public final class JournalFiles implements Closeable {
     private final AppendOnlyFile measurements;
     private final AppendOnlyFile comparisons;
     private final Datatype type;
+
+    /** The MCA parameters from {@code --explore}, as each row of measurements.csv gives them: {@code a=1 b=2}. */
     private Optional<String> transport = Optional.empty();
 
     /**
@@ -204,6 +209,10 @@ public final class JournalFiles implements Closeable {
                 .collect(toMap(pair -> pair[0], pair -> pair[1], (_, last) -> last, LinkedHashMap::new))));
     }
 
+    /**
+     * Sets the transport's MCA parameters that later rows of measurements.csv name. A resumed run finds them there, and
+     * keeps the same transport.
+     */
     public void measureUnder(McaSet set) {
         transport = Optional.of(
                 set.values().entrySet().stream().map(String::valueOf).collect(joining(" ")));

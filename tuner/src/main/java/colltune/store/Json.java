@@ -21,8 +21,9 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * Converts records to and from JSON. Every stored file has a format version: an older format is upgraded as it is read,
- * and a newer format is refused.
+ * Converts records to and from JSON, for all of colltune's stored JSON files, its {@code --json} output and the data of
+ * its charts. A component such as {@code speedupLow} becomes the key {@code speedup_low}. Every stored file has a
+ * format version: an older format is upgraded as it is read, and a newer format is refused. Unknown keys are ignored.
  */
 public final class Json {
     /** The format version of the run folders and sites that this colltune writes. */

@@ -17,8 +17,10 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A lock between processes, held on a file. The file is deleted when the lock is released. A file that a crash left
- * behind blocks nobody, even if it belongs to another user.
+ * A lock between processes, held on a file. One such lock keeps a second colltune out of a run's folder or a site, and
+ * another makes the changes to a site take turns, such as a night's and a rollback's. The operating system releases the
+ * lock when its process dies. So a file that a crash left behind blocks nobody, even if it belongs to another user.
+ * Releasing the lock in the normal way deletes the file.
  */
 public final class LockFile implements Closeable {
     private static final Duration PAUSE = Duration.ofMillis(50);
@@ -97,6 +99,7 @@ public final class LockFile implements Closeable {
         return held ? Optional.of(new LockFile(file, channel)) : Optional.empty();
     }
 
+    /** Returns a file's identity, its device and inode, which differs if the file was deleted and made anew. */
     private static Object key(Path file) throws IOException {
         BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS);
         if (!attributes.isRegularFile()) {

@@ -27,6 +27,10 @@ import java.util.stream.IntStream;
 /**
  * Reads a stored set back from its files for Open MPI: the rules files and the parameter file. Unlike rules.json, these
  * files also hold the rules that the cluster had without colltune.
+ *
+ * <p>There are two uses. A site checks that a release's files really hold its rules, before it makes a stored release
+ * current and whenever it reports damage. And a run or release of format 1 has no rules.json, so its rules can be read
+ * only from these files.
  */
 public final class OpenMpiFiles {
     private OpenMpiFiles() {}
@@ -53,7 +57,10 @@ public final class OpenMpiFiles {
         return new SiteRules(tuned.table(), han.map(HanFile::rules).orElse(HanRules.EMPTY), forced, false);
     }
 
-    /** The rules of a set that was stored without a rules.json. */
+    /**
+     * Returns the rules of a set that was stored without a rules.json. The cluster's own rules cannot be told from
+     * colltune's, so the table has both.
+     */
     public static RuleTable table(Path set, Version version) throws IOException {
         SiteRules stored = rules(set, version);
         List<Integer> counts = IntStream.rangeClosed(2, Shape.MAX_RANKS)

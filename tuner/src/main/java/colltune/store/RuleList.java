@@ -16,8 +16,10 @@ import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Lists the rules of a table as a summary shows them, numbered from 1, and finds the number of the rule that a call
- * obeys.
+ * Lists the rules of a table for people to read, numbered from 1, and finds the number of the rule that a call obeys.
+ * The list is shown in a run's summary and report, a night's log, a site's page, a release's changes.txt and
+ * {@code colltune which}. Open MPI looks up some collectives by the bytes of all ranks together. The list converts such
+ * limits to message sizes, at the rule's first rank count.
  */
 public final class RuleList {
     private final Version version;
@@ -46,7 +48,10 @@ public final class RuleList {
         return rules;
     }
 
-    /** Returns the number of the rule that a call obeys, or 0 if the call has no rule. */
+    /**
+     * Returns the number of the rule that a call obeys, or 0 if the call has no rule. A call of tuned is looked up both
+     * in the list for its layout, within a host or across hosts, and in the list for all layouts.
+     */
     public int numberFor(Call call) {
         return Stream.of(call.owner(), call.owner() == Owner.HAN ? Owner.HAN : Owner.TUNED)
                 .mapToInt(owner -> numbers.getOrDefault(List.of(call.collective(), owner), Steps.of(Steps.of(0)))
@@ -56,6 +61,7 @@ public final class RuleList {
                 .orElseThrow();
     }
 
+    /** Adds a block's rules to the list, and returns their numbers by the size that Open MPI looks up. */
     private Steps<Integer> number(Collective collective, Owner owner, Steps.Step<Steps<Choice>> block) {
         Steps.Builder<Integer> own = new Steps.Builder<>(0);
         for (Steps.Step<Choice> rule : block.value().steps().stream()

@@ -25,8 +25,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The locked folder of a run that is in progress. The run writes summary.json last, which marks the run as finished. A
- * finished run never changes.
+ * The locked output folder of a command that is in progress. {@code tune}, {@code fit}, a night and the fix of an
+ * investigation write a run there: run.json, the journal, the sets and the report. {@code compare} and
+ * {@code investigate} use the folder only for its lock and its refusal to overwrite, and write their own files.
+ *
+ * <p>A run writes summary.json last, which marks the run as finished. The sets of a finished run never change, because
+ * jobs may be reading them. A site still updates the reports of its runs, and deletes old runs.
  */
 public final class RunFolder implements StagingArea, Closeable {
     public static final String INFO = "run.json";
@@ -34,6 +38,7 @@ public final class RunFolder implements StagingArea, Closeable {
     public static final String MEASUREMENTS = "measurements.csv";
     public static final String REPORT = "report.html";
 
+    /** The files that a set can have, in the run's folder itself or in a subfolder such as {@code guarded}. */
     private static final List<String> SET_FILES = Stream.of(
                     Stream.of(Deployment.RULES, Deployment.HAN_RULES, Deployment.PARAMETERS, SetIndex.FILE),
                     Stream.of(StoredRules.FILE, Guard.LIBRARY, Guard.SETTINGS, Preload.AGENT),

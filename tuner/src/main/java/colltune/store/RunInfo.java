@@ -20,14 +20,19 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * How a run was made: run.json.
+ * How a run was made: run.json. A run writes the file before it measures, and again at its end. {@code --resume} reads
+ * it to refuse a changed installation, hardware or settings, and {@code fit} to refuse runs whose times cannot be
+ * pooled. {@code report} and {@code export} learn from it what the run's sets are for. A site uses
+ * {@link #installationChanges} to tell whether a release's rules still apply.
  *
+ * @param colltune the version of colltune that began the run
  * @param installation the facts of Open MPI that must not change while a run is resumed or its rules are deployed
  * @param hardware the hardware of the run's hosts, which must not change either when the run is resumed
- * @param shapes the rank counts and layouts that were measured
+ * @param shapes the rank counts and layouts that were measured. At the run's end they include the smaller communicators
+ *     inside the jobs, such as han's leaders
  * @param underHan the shapes that han serves
  * @param uneven the shapes under han whose hosts have different numbers of ranks
- * @param settings the options that decide what is measured, and the launch's own parameters
+ * @param settings the options that decide what is measured, and how the ranks are launched
  */
 public record RunInfo(
         int format,

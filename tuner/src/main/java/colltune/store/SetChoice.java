@@ -18,8 +18,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Which set of a run or a release a job would get, and why the other sets do not fit. The answer comes from running the
- * chooser, the same shell program that real jobs run.
+ * The answer of {@code colltune which}: the set of a run or a release that a job would get, and why the other sets do
+ * not fit. The answer comes from running the chooser, the same shell program that real jobs run, so the two cannot
+ * disagree. No rank is started.
  *
  * @param facts what the chooser found out, by the names that {@code for_which} in choose.sh prints
  * @param refusals the sets that did not fit, in the order in which the chooser tried them
@@ -74,6 +75,7 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
         return new SetChoice(facts, refusals);
     }
 
+    /** Splits a line of the chooser's output into its NAME=VALUE fields, which ASCII's unit separator divides. */
     private static Map<String, String> fields(String line) {
         Map<String, String> fields = new HashMap<>();
         for (String field : line.split("\037", -1)) {
@@ -88,14 +90,20 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
         return facts.getOrDefault(name, "");
     }
 
-    /** Returns the folder of the set whose parameters the job gets; empty if the job gets none. */
+    /**
+     * Returns the folder of the set whose parameters the job gets. Empty if no set fits, if the set changes nothing, or
+     * if the job's own settings conflict with the set.
+     */
     public Optional<Path> set() {
         return Optional.of(fact("chosen"))
                 .filter(_ -> !fact("changes").isEmpty() && fact("conflict").isEmpty())
                 .map(Path::of);
     }
 
-    /** Returns how the job's ranks lie on hosts; empty if the chooser saw no allocation. */
+    /**
+     * Returns how the job's ranks lie on hosts; empty if the chooser saw no allocation. All hosts count as full, unless
+     * Slurm gives a smaller rank count that is enough to fill one host and put a rank on every other.
+     */
     public Optional<Layout> layout() {
         if (!(fact("hosts") + " " + fact("ppn")).matches("[1-9]\\d{0,8} [1-9]\\d{0,8}")) {
             return Optional.empty();
@@ -108,8 +116,8 @@ public record SetChoice(Map<String, String> facts, List<Refusal> refusals) {
     }
 
     /**
-     * Returns the partitions that have a further site, if the job's partition is not known. Otherwise the list is
-     * empty.
+     * Returns the partitions whose rules a job might get if its partition were known. Each has a separate site under
+     * {@code partitions/}. The list is empty if the job's partition is known.
      */
     public List<String> otherPartitions() {
         return refusals.stream()

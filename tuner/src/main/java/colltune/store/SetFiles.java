@@ -12,11 +12,21 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Produces the content of every file in a set's folder: the text files, rules.json and the guard's library. */
+/**
+ * Produces the content of the files in a set's folder: the rules and parameter files, the scripts, rules.json and the
+ * guard's library. It writes nothing. The content is written when a run ends, when a site makes a release, and when
+ * rules are staged for colltune's launches. A site also compares the content with a stored release, to see whether the
+ * release's files are out of date.
+ */
 public final class SetFiles {
     private SetFiles() {}
 
-    /** All files of a run's or a release's sets, by their relative paths. {@code partitions} is as in {@link Offers#files}. */
+    /**
+     * Returns all files of a run's or a release's sets, by their relative paths.
+     *
+     * @param folder where the files will lie. They name it by its absolute path
+     * @param partitions for a release, the folder of the sites for other hardware, as in {@link Offers#files}
+     */
     public static Map<String, byte[]> of(Offers offers, Path folder, Optional<Path> partitions) throws IOException {
         Map<String, String> texts = offers.files(folder, partitions);
         offers.sets()

@@ -9,14 +9,17 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What {@code investigate} found out about a spike, a size at which a call is much slower than at its neighbours:
- * investigation.json. Times are in microseconds, by size in bytes.
+ * What {@code investigate} found out about a spike, a message size at which a call is much slower than at its
+ * neighbours: investigation.json. The terminal text, the page and ticket.txt are made from this record, and
+ * {@code colltune report} can make the page again from the file. A live investigation stores what it knows as it goes,
+ * so a stopped one still leaves a result. Times are in microseconds, by message size in bytes.
  *
+ * @param question the call that was investigated, in words
  * @param complete whether the investigation ran to its end, and was not stopped by a budget or a signal
  * @param reproduced whether the spike shows in colltune's own launches or, for an investigation of files, in the files
  * @param confidence how sure it is that there is a spike, or that there is none
  * @param edges the jumps in time between neighbouring sizes
- * @param scan the user's own times around the size
+ * @param scan the times around the message size with the user's setup unchanged
  * @param fixes the setting that helps, if one does
  * @param next after an investigation of files, the live command that would settle the question; empty after a live one
  */
@@ -64,7 +67,13 @@ public record Spike(
         }
     }
 
-    /** A jump between two neighbouring sizes, which a live investigation narrows to one element. */
+    /**
+     * A jump in time between two neighbouring message sizes, which a live investigation narrows to one element.
+     *
+     * @param below the bytes just before the jump, and {@code above} the bytes just after it
+     * @param slowSide "above" or "below"
+     * @param factor the slow side's time over the fast side's
+     */
     public record Edge(long below, long above, String slowSide, double factor) {
         public static Edge of(long below, long above, boolean rises, double factor) {
             return new Edge(below, above, rises ? "above" : "below", factor);
@@ -75,7 +84,10 @@ public record Spike(
         return !next.isEmpty();
     }
 
-    /** An algorithm or a setting that was tried, with its times on both sides of the jump. */
+    /**
+     * The user's setup, or an algorithm or a setting that was tried, with its times on both sides of the jump.
+     * {@code commutativeOnly} marks an algorithm that is right only for operations that commute.
+     */
     public record Alternative(String name, Map<Long, Double> usec, boolean commutativeOnly) {}
 
     /**

@@ -15,7 +15,12 @@ import java.util.Optional;
 import java.util.UUID;
 import org.apache.commons.io.FileUtils;
 
-/** A scratch folder for rules under test. Each set gets a new subfolder, so no host can have cached an older file. */
+/**
+ * A scratch folder for the rules files that colltune's launches load, as in the checks before measuring or a comparison
+ * of whole setups. A run or a night has the folder inside its locked folder, while {@code check --live} and a live
+ * {@code explain} make a {@link #temporary} one. Users' jobs never read these files, and they are deleted when the
+ * command ends. Each set gets a new subfolder, so no host can have cached an older file.
+ */
 public record Staging(Path folder) implements StagingArea, Closeable {
 
     /**

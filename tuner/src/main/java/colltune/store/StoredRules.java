@@ -11,8 +11,10 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * The rules that colltune chose for a set: rules.json. They cannot be recovered from the files for Open MPI, which mix
- * them with the cluster's own rules and with the rules that keep han's steps safe.
+ * The rules that colltune chose for a set: rules.json, in each set's folder of a run or a release. Open MPI never reads
+ * the file. A site reads it to check, keep or restore a release's rules, and {@code colltune which} to list a set's
+ * rules. The files for Open MPI cannot serve for that, because they mix colltune's rules with the cluster's own rules
+ * and with the rules that keep han's steps safe.
  */
 public record StoredRules(int format, List<Rule> rules) {
     public static final String FILE = "rules.json";
@@ -73,6 +75,10 @@ public record StoredRules(int format, List<Rule> rules) {
         return new StoredRules(Json.FORMAT, rules);
     }
 
+    /**
+     * Rebuilds the table. The rules of one collective and {@link Owner} that start at the same rank count form one
+     * block, and every gap gets the default.
+     */
     public RuleTable table() {
         RuleTable table = RuleTable.EMPTY;
         for (List<Rule> section : rules.stream()

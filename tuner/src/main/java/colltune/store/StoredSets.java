@@ -28,8 +28,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Reads the sets in the folder of a run or a release. The paths that it returns lead to where the folder is today, even
- * if the folder has been moved.
+ * Reads the sets in the folder of a run or a release, or in one of its subfolders such as {@code guarded}.
+ * {@code export} gets the sets' MCA parameters and the script that chooses among them, {@code which} gets a set's
+ * rules, and {@code fit} learns where its input runs were measured and which jobs their sets are for. The paths that
+ * this class returns lead to where the folder is today, even if the folder has been moved.
  */
 public final class StoredSets {
     /** The origin of rules for which the installation and the hardware are not known. */
@@ -45,6 +47,7 @@ public final class StoredSets {
      */
     private final Optional<Path> description;
 
+    /** The keys that run.json and release.json have in common. */
     private record Stamp(int format, String openMpi, Map<String, String> installation) {}
 
     public StoredSets(Path given) throws IOException {
@@ -95,6 +98,9 @@ public final class StoredSets {
         return unguarded(set);
     }
 
+    /**
+     * Returns the parameters in a set's parameter file, with the paths of the rules files set to where they are today.
+     */
     private static McaSet unguarded(Path set) throws IOException {
         McaSet own = McaFile.read(set.resolve(Deployment.PARAMETERS))
                 .filter(each -> !each.equals(McaSet.WATCHED_FILES))
@@ -200,6 +206,7 @@ public final class StoredSets {
                 || !RulesFile.read(rules, source).table().isEmpty();
     }
 
+    /** Returns the jobs of a set whose measurements are not known: all jobs, or all that suit its {@code ppn-N}. */
     private static Audience unmeasured(Optional<Integer> layout) {
         return layout.map(ppn -> new Audience(ppn, Integer.MAX_VALUE, ppn, ppn)).orElse(Audience.EVERYBODY);
     }

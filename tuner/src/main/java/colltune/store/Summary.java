@@ -14,22 +14,27 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a run found: summary.json. A speed-up is the default's time over ours, as a geometric mean over sizes,
- * with the ends of its 90% interval.
+ * What a run found: summary.json. {@code tune}, {@code fit} and a night's run write the file last, which marks the run
+ * as finished. The terminal text, the {@code --json} output and the report are made from this record. Jobs never read
+ * it.
  *
+ * <p>A speed-up is the default's time over the time with the rules, as a geometric mean over message sizes, with the
+ * ends of its 90% interval. The figures and rules are the top-level set's; {@code extras} describes the other sets.
+ *
+ * @param verified whether the rules won again in fresh launches. False for a fit
  * @param complete whether no budget cut the run short
  * @param baseline what the default is, in words
- * @param everywhere the parameters of the set that act outside its rules too
- * @param deploy the line that puts the rules to use
- * @param deployFor the jobs that this line is for; empty if that is not known
+ * @param everywhere the set's MCA parameters that also affect calls without a rule, such as transport settings
+ * @param deploy the line that loads the top-level set, whatever the job
+ * @param deployFor the jobs that {@code deploy} is for; empty if that is not known
  * @param deployAuto the line that chooses a set for each job; empty if the run has no such script
  * @param worst the speed-up at the worst point, or 1 if there is none
  * @param worstPoint where the rules are slowest, of all calls and calling styles in which they were timed
  * @param checks what the verification showed
  * @param coverage the rank counts that were decided. All others keep the default
- * @param extras sets that are not in the top-level files
+ * @param extras the other sets that were written, such as {@code guarded/} or {@code ppn-8/}
  * @param notes what was left out, and why. The warnings come first
- * @param warnings those of the notes that an administrator may have to act on. Older runs do not say
+ * @param warnings the notes that an administrator may have to act on; absent in older runs
  * @param coreHoursCovered with {@code largestUncovered}, how much of the work in {@code --jobs} gets a set
  */
 public record Summary(
@@ -76,7 +81,10 @@ public record Summary(
                 || extras.stream().anyMatch(extra -> extra.forOneLayout() && extra.rules() > 0);
     }
 
-    /** The guarded set that gains most over its parent, if any has rules of its own. guarded/ itself comes before its layouts' sets. */
+    /**
+     * Returns the guarded set to recommend: guarded/ itself if it adds rules, and else the guarded set for one layout
+     * that gains most. Empty if the guard adds no rule.
+     */
     public Optional<Extra> recommended() {
         return extras.stream()
                 .filter(extra -> extra.underTheGuard() && extra.rules() > 0 && !repeatsItsLayout(extra))
@@ -116,7 +124,10 @@ public record Summary(
         return changesJobs() || extras.stream().anyMatch(Extra::isUsable);
     }
 
-    /** A call, the number of the rule that steers it, its speed-up, and the default's median time. Older runs lack that time. */
+    /**
+     * The call in which the top-level set gains least or loses most. {@code rule} is the number of the rule that steers
+     * the call. {@code defaultUsec} is the default's median time, which older runs lack.
+     */
     public record WorstPoint(
             String collective,
             int ranks,
@@ -128,10 +139,13 @@ public record Summary(
             @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> defaultUsec) {}
 
     /**
-     * A profile of the run.
+     * A job that was given with {@code --profile}, and what the run's sets would save it.
      *
-     * @param measured the share of its tunable time that lies at the sizes that the run measured
-     * @param savings of the top-level set, whose name is empty, and then of each set whose condition it met
+     * @param tunableSeconds the job's time in calls that a rule can steer
+     * @param measured the share of the tunable time that lies at the rank counts and message sizes that the run
+     *     measured
+     * @param savings the saving under the top-level set, whose name is empty, and under each other set that suits the
+     *     job
      */
     public record Application(
             String profile, double seconds, double tunableSeconds, double measured, List<Saving> savings) {}
@@ -139,13 +153,19 @@ public record Summary(
     /** The predicted saving in wall time under a set, with the ends of its 90% interval. */
     public record Saving(String set, double seconds, double secondsLow, double secondsHigh, double speedup) {}
 
-    /** Rank counts from and to, inclusive, that were measured or else predicted, and that got rules or keep the default. */
+    /**
+     * A range of rank counts, both ends inclusive, that the run has decided for one collective.
+     *
+     * @param measured false if the decision was predicted from other rank counts
+     * @param rules false if the rank counts keep the default
+     */
     public record Covered(String collective, int from, int to, boolean measured, boolean rules) {}
 
     /**
-     * A rule. Rank counts and sizes are inclusive. Sizes are one rank's block at the first rank
-     * count, and both are 0 for a rule that serves all sizes. {@code onOneHost} is absent unless the rule is only for communicators
-     * within one host, or only for those that span hosts.
+     * A rule as people read it. Rank counts and message sizes are inclusive. Open MPI looks up some collectives by the
+     * bytes of all ranks together, so {@code from} and {@code to} are the message sizes at {@code fromRanks}. Both are
+     * 0 for a rule that serves all sizes. {@code onOneHost} is true for a rule that is only for communicators within
+     * one host, false if it is only for communicators that span hosts, and else absent.
      */
     public record Rule(
             int number,
@@ -157,7 +177,7 @@ public record Summary(
             long from,
             long to,
             String choice) {
-        /** Its collective, and the communicators that it is for if those are not all of tuned's. */
+        /** Names the calls that the rule is for, such as "bcast", "bcast under han" or "bcast within a host". */
         public String calls() {
             return collective
                     + (underHan
@@ -168,7 +188,10 @@ public record Summary(
         }
     }
 
-    /** One collective in one shape. A {@code step} was measured only as a communicator inside larger jobs, and counts in no overall speed-up. */
+    /**
+     * What the top-level set does in one series. {@code step} is true if the series was measured only as a communicator
+     * inside larger jobs, such as han's leaders. Such a series counts in no overall speed-up.
+     */
     public record Result(
             String collective,
             int ranks,
@@ -179,7 +202,7 @@ public record Summary(
             double speedupHigh,
             List<Range> ranges,
             List<Crossing> crossovers) {
-        /** Its layout, for a row or a heading. */
+        /** Names the series' rank count and layout, for a row or a heading. */
         public String label() {
             return series().shape() + (step ? " (inside larger jobs)" : "");
         }
@@ -190,10 +213,13 @@ public record Summary(
     }
 
     /**
-     * Message sizes from and to, inclusive.
+     * A range of message sizes, both ends inclusive, that has one algorithm without the rules and one with them.
      *
      * @param before what Open MPI runs without the rules
-     * @param algorithm 0 if the default stays, for the {@code reason}. Otherwise {@code rule} is the number of the rule
+     * @param after the rule's choice, or the default
+     * @param algorithm the number of the rule's algorithm; 0 if the default stays
+     * @param rule the number of the rule in the summary's list
+     * @param reason why the default stays; empty if it does not
      * @param why names the faster choice that was passed up, with its gain and the objection to it
      */
     public record Range(
@@ -209,10 +235,21 @@ public record Summary(
             double speedupLow,
             double speedupHigh) {}
 
-    /** A crossover, with its interval. The {@code note} says why a rule stops short of it. */
+    /**
+     * A crossover: the choice {@code below} is faster up to about {@code bytes}, and the choice {@code above} beyond.
+     * The true size lies between {@code low} and {@code high}, and {@code kind} says how that was found. The
+     * {@code note} says why a rule stops short of the crossover.
+     */
     public record Crossing(String below, String above, long bytes, long low, long high, String kind, String note) {}
 
-    /** What a set adds to the top-level one: overall, and at its best point. It is written if it has a {@code deploy} line. */
+    /**
+     * What a set other than the top-level set adds to its parent set. The rules and speed-ups cover only the addition.
+     *
+     * @param name the set's subfolder, with a slash at its end
+     * @param condition the jobs that may use the set, in words
+     * @param best the speed-up in the call that gains most, which {@code bestAt} names
+     * @param deploy the line that loads the set; empty if the set was not written
+     */
     public record Extra(
             String name,
             String condition,
@@ -225,7 +262,7 @@ public record Summary(
             String bestAt,
             String deploy,
             String deployFor) {
-        /** Whether it has rules of its own and was written. */
+        /** Whether the set adds rules to its parent set, and was written. */
         @JsonIgnore
         public boolean isUsable() {
             return rules > 0 && !deploy.isEmpty();
@@ -241,7 +278,10 @@ public record Summary(
             return SetIndex.layout(folder()).isPresent();
         }
 
-        /** Whether the set is the top-level set's variant for one layout, such as ppn-8/. A job gets it without opting in. */
+        /**
+         * Whether the set is the top-level set's variant for one layout, such as ppn-8/. A job gets it without opting
+         * in.
+         */
         public boolean forOneLayout() {
             return hasALayout() && SetIndex.parent(folder()).isEmpty();
         }
@@ -251,7 +291,10 @@ public record Summary(
         }
     }
 
-    /** A component that owned the calls, and how tuned with the rules did against it. Unless it is {@code switchedOff}, the {@code reason} says why. */
+    /**
+     * A component such as hcoll that runs these collectives by default, and the speed-up of tuned with the rules over
+     * that component. If the set does not switch the component off, {@code reason} says why.
+     */
     public record Rival(
             String component,
             List<String> collectives,
