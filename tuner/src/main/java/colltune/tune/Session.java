@@ -186,7 +186,7 @@ public final class Session implements AutoCloseable {
      * Tunes without recording the pace for later forecasts. That suits a command which has spent time on other work
      * too.
      */
-    Outcome tuneAside(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
+    public Outcome tuneAside(RunFolder folder, Settings settings, Deployed deployed) throws IOException {
         // Refuses a hopeless budget while the folder is still empty.
         var _ = new Schedule(preflight.testbed(), settings);
         RunInfo info = folder.begin(new RunInfo(

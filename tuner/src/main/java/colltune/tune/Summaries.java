@@ -76,7 +76,8 @@ final class Summaries {
                 .distinct()
                 .sorted()
                 .toList();
-        if (!untimed.isEmpty()) {
+        // A fit has its own warning about times that its input lacks.
+        if (verified && !untimed.isEmpty()) {
             notes.warn(
                     "The run ended before it had usable times for all collectives and layouts of " + Texts.list(untimed)
                             + " ranks. A collective or layout without times keeps Open MPI's default, and does not count in the speed-up.");
