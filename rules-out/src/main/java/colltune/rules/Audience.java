@@ -65,7 +65,7 @@ public record Audience(int mostOnOneHost, int mostHosts, int fewestPerHost, int 
     }
 
     /** The smallest audience that covers the jobs of both audiences. It also covers the layouts between them. */
-    public Audience and(Audience other) {
+    public Audience union(Audience other) {
         return new Audience(
                 Math.max(mostOnOneHost, other.mostOnOneHost),
                 Math.max(mostHosts, other.mostHosts),

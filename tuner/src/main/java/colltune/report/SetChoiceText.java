@@ -64,7 +64,7 @@ public final class SetChoiceText {
             case LAYOUT ->
                 layout(
                         choice.layout(),
-                        nearest.stream().map(SetChoice.Refusal::audience).reduce(Audience.NOBODY, Audience::and),
+                        nearest.stream().map(SetChoice.Refusal::audience).reduce(Audience.NOBODY, Audience::union),
                         tuned);
             case MAPPING ->
                 widest.field("flags").contains(Mapping.CYCLIC.toString())

@@ -49,7 +49,7 @@ record HardwareKind(Hardware hardware, String span) {
     boolean belongsIn(Path folder) throws IOException {
         return !Site.exists(folder)
                 || Site.read(folder)
-                        .described()
+                        .lastReadableRelease()
                         .filter(release -> !matches(release.kind()))
                         .isEmpty();
     }

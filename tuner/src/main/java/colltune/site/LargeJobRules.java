@@ -71,7 +71,7 @@ record LargeJobRules(List<Series> series, Settings night) {
      * <p>A large job does not count if tonight has no job with the same ranks per host, because the large job then
      * keeps its rules in a separate {@code ppn-N} set.
      */
-    boolean use(int ranks) {
+    boolean cover(int ranks) {
         int hosts = night.layouts().allocation().hosts();
         return ranks > hosts
                 && series.stream()

@@ -66,7 +66,7 @@ record Night(
         Optional<ReleaseSets> found =
                 Site.exists(site.path()) ? StoredRelease.setsIfWhole(site, site.currentId()) : Optional.empty();
         publisher.makeSound(settings.assumed(), options.needsApproval());
-        site.keep(settings.jobMix());
+        site.storeJobMix(settings.jobMix());
         PastNights past = PastNights.of(site, session.installation(), session.describe(settings));
 
         SortedMap<String, Double> slowHosts = SlowHosts.find(
@@ -76,7 +76,7 @@ record Night(
         List<Shape> jobs = jobsWithout(slowHosts.keySet());
         LargeJobRules large = LargeJobRules.of(past, publisher.newest(), settings);
         TuningQueue queue = new TuningQueue(
-                series(jobs.stream().filter(job -> !large.use(job.ranks())).toList()), past, options.retuneAfter());
+                series(jobs.stream().filter(job -> !large.cover(job.ranks())).toList()), past, options.retuneAfter());
         DeployedRuleCheck check = DeployedRuleCheck.run(
                 testbed(),
                 settings,
@@ -228,7 +228,7 @@ record Night(
         List<RolledBackRules> rolledBack = RolledBackRules.in(site, session.installation(), publisher.deployed());
         Session.Outcome outcome;
         try (RunFolder folder = RunFolder.open(site.runs().folder(run), false)) {
-            outcome = session.tuneAside(folder, part, publisher.newest().toBeat(rolledBack, past.measured(), large::use));
+            outcome = session.tuneAside(folder, part, publisher.newest().toBeat(rolledBack, past.measured(), large::cover));
         }
         // This note stays only if the night fails before it publishes its decision.
         note(outcome, run, false, "", "the night ended before its rules were judged");

@@ -109,7 +109,7 @@ final class Publisher {
      */
     void makeSound(Set<Assumption> assumed, boolean needsApproval) throws IOException {
         if (!Site.exists(site.path())) {
-            site.point(Site.CURRENT, writer.add(ReleaseSets.without(noRules), installation, "", site.currentId()));
+            site.switchLink(Site.CURRENT, writer.add(ReleaseSets.without(noRules), installation, "", site.currentId()));
         }
         startAfreshIfUnusable();
         if (!needsApproval) {
@@ -237,7 +237,7 @@ final class Publisher {
                     installation,
                     findings.toTuneAgain());
         }
-        Map<String, String> tiedTo = site.described()
+        Map<String, String> tiedTo = site.lastReadableRelease()
                 .map(release -> release.continuedOn(installation))
                 .orElse(installation);
         String release = current.isPresent()

@@ -183,7 +183,7 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
     /** Returns the same sets, each also offered to the jobs that {@code others} gives for its subfolder. */
     ReleaseSets alsoFor(Map<String, Audience> others) {
         Map<String, Audience> both = new TreeMap<>(audiences);
-        others.forEach((folder, audience) -> both.merge(folder, audience, Audience::and));
+        others.forEach((folder, audience) -> both.merge(folder, audience, Audience::union));
         return new ReleaseSets(all, both);
     }
 }

@@ -30,7 +30,7 @@ record ReleaseWriter(Site site, Releases releases, Offers.Origin origin, Hardwar
      * release may know more about the hardware than one night or one older release does.
      */
     static ReleaseWriter of(Site site, Releases releases, Offers.Origin origin, HardwareKind kind) throws IOException {
-        Optional<Release> latest = site.described();
+        Optional<Release> latest = site.lastReadableRelease();
         HardwareKind known =
                 latest.map(release -> release.kind().completedBy(kind)).orElse(kind);
         boolean scheduled =

@@ -78,7 +78,7 @@ record Runs(Path path) {
                                         ? Math.min(shape.ppn(), shape.ranks())
                                         : Math.ceilDiv(
                                                 shape.ranks(), info.hosts().size()))
-                        .forEach((folder, audience) -> audiences.merge(folder, audience, Audience::and));
+                        .forEach((folder, audience) -> audiences.merge(folder, audience, Audience::union));
             }
         }
         return audiences.isEmpty()

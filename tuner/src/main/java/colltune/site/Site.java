@@ -232,7 +232,7 @@ public final class Site implements Closeable {
         if (id.isEmpty()) {
             Files.delete(path.resolve(CANDIDATE));
         } else {
-            point(CANDIDATE, id);
+            switchLink(CANDIDATE, id);
         }
     }
 
@@ -249,7 +249,7 @@ public final class Site implements Closeable {
     /**
      * Stores the cluster's jobs from {@code --jobs}. A night without that option leaves the stored jobs as they are.
      */
-    void keep(JobMix jobs) throws IOException {
+    void storeJobMix(JobMix jobs) throws IOException {
         if (!jobs.equals(JobMix.UNKNOWN)) {
             Disk.write(
                     path.resolve(HISTORY), Map.of(JOBS, Json.compact(new StoredJobs(Json.FORMAT, jobs.uses())) + "\n"));
@@ -339,7 +339,7 @@ public final class Site implements Closeable {
      * Returns the release that says which hardware and transport the site serves: the current release or, if its
      * release.json is damaged, the newest release whose release.json is not.
      */
-    Optional<Release> described() throws IOException {
+    Optional<Release> lastReadableRelease() throws IOException {
         Optional<Release> release = currentIfWhole();
         for (String id : releases().ids().reversed()) {
             release = release.isPresent() ? release : releases().getIfWhole(id);
@@ -418,7 +418,7 @@ public final class Site implements Closeable {
             Disk.write(history.fileOf(event), Json.pretty(event));
         } else {
             Disk.write(path.resolve(PENDING), Json.pretty(event));
-            point(CURRENT, release);
+            switchLink(CURRENT, release);
             movePendingToHistory(event);
         }
         showCandidate(candidate);
@@ -426,7 +426,7 @@ public final class Site implements Closeable {
     }
 
     /** Switches one of the site's links to a release, in one step. */
-    void point(String name, String release) throws IOException {
+    void switchLink(String name, String release) throws IOException {
         Path link = Disk.draft(path.resolve(name));
         Files.deleteIfExists(link);
         Disk.replace(Files.createSymbolicLink(link, Path.of(RELEASES, release)), path.resolve(name));

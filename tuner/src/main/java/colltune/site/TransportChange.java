@@ -31,7 +31,7 @@ final class TransportChange {
      *     change
      */
     static void check(Site site, Map<String, String> tonight, HardwareKind kind, String accepted) throws IOException {
-        Optional<Release> release = site.described();
+        Optional<Release> release = site.lastReadableRelease();
         if (release.isEmpty()) {
             return;
         }

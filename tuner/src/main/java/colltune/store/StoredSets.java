@@ -215,7 +215,7 @@ public final class StoredSets {
         return run.shapes().stream()
                 .filter(shape -> layout.isEmpty() || layout.get() == shape.ppn())
                 .map(shape -> audience(shape, run.hosts().size(), layout))
-                .reduce(Audience::and)
+                .reduce(Audience::union)
                 .orElseGet(() -> unmeasured(layout));
     }
 

@@ -161,7 +161,7 @@ final class Provenance {
             parts.add(ofShapes(inTables, optIn));
         }
         Map<String, Audience> all = new TreeMap<>();
-        parts.forEach(part -> part.forEach((folder, audience) -> all.merge(folder, audience, Audience::and)));
+        parts.forEach(part -> part.forEach((folder, audience) -> all.merge(folder, audience, Audience::union)));
         return parts.stream().anyMatch(part -> Audience.NOBODY.equals(part.get(SetPlan.TOP)))
                 ? withTop(all, Audience.NOBODY)
                 : all;

@@ -146,7 +146,7 @@ public record Sets(
                                         ? new Audience(layout.orElse(Integer.MAX_VALUE), 0, 0, 0)
                                         : new Audience(0, Math.ceilDiv(shape.ranks(), most), most, most);
                             })
-                            .reduce(Audience.NOBODY, Audience::and));
+                            .reduce(Audience.NOBODY, Audience::union));
         }
         return audiences;
     }

@@ -205,6 +205,34 @@ class CandidateTest {
     }
 
     @Test
+    void aFailedNightWithAnotherOpenMpiAndARejectionDoNotMisleadARollback() throws IOException {
+        night(50);
+        promote("").succeeded();
+        collectives = List.of(Collective.ALLREDUCE, Collective.BCAST);
+        night(50);
+        assertThatThrownBy(() -> Nightly.run(
+                        new Nightly.Options(site, "", 1, 30, 1),
+                        _ -> {},
+                        _ -> new SimulatedCluster("5.0.11", 4, 2, Costs.EQUAL, Jitter.SLIGHT, 9).machine(),
+                        (_, _) -> {
+                            throw Failure.machine("no launch starts");
+                        }))
+                .hasMessage("no launch starts");
+        promote("--reject").succeeded();
+        assertThat(Cli.offline("rollback --site %s", site).succeeded().err()).doesNotContain("another installation");
+    }
+
+    @Test
+    void aNightLeavesTheForecastOfRunsAlone(@TempDir Path cache) throws IOException {
+        SimulatedCluster cluster = new SimulatedCluster("4.1.4", 4, 2, Costs.EQUAL, Jitter.SLIGHT, 9);
+        cluster.cache = cache;
+        assertThat(night(cluster).run()).isNotEmpty();
+        assertThat(CachedNumber.pace(cluster.machine()).value()).isEmpty();
+        new SimulatedRun(cluster, 6).into(cache.resolve("run"));
+        assertThat(CachedNumber.pace(cluster.machine()).value()).isPresent();
+    }
+
+    @Test
     void aFileOfThatNameIsLeftAlone() throws IOException {
         Files.writeString(site.resolve("candidate"), "mine");
         assertThatThrownBy(() -> night(50)).hasMessageContaining("is not colltune's");

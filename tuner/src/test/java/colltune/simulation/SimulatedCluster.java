@@ -172,6 +172,9 @@ public final class SimulatedCluster implements RankStarter {
     }
 
     /** The installation and the hosts, as commands find them. */
+    /** Where runs keep their pace. */
+    public Path cache = Path.of("target", "cache");
+
     public Machine machine() {
         Installation assumed = Installation.assumed(version, environment);
         Map<Collective, Set<Integer>> ids = Stream.of(Collective.values())
@@ -199,7 +202,7 @@ public final class SimulatedCluster implements RankStarter {
                         false,
                         List.of(),
                         Duration.ofMinutes(1),
-                        Map.of()),
+                        Map.of("XDG_CACHE_HOME", cache.toString())),
                 new Installation(
                         prefix.resolve("bin"),
                         prefix,
