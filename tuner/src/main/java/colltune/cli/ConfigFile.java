@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -79,7 +80,9 @@ final class ConfigFile {
             if (option != null
                     && (name.equals("--mca")
                             || name.equals("-x")
-                            || Stream.of(option.names()).noneMatch(alias -> ownArguments.stream().anyMatch(argument -> isOption(argument, alias))))) {
+                            || Stream.of(option.names())
+                                    .noneMatch(alias ->
+                                            ownArguments.stream().anyMatch(argument -> isOption(argument, alias))))) {
                 expanded.addAll(options(file, name, option, entry.getValue()));
             }
         }

@@ -2,39 +2,28 @@ package colltune.compare;
 
 import colltune.algorithms.Collective;
 import colltune.algorithms.Version;
+import colltune.compare.FileComparison.Match;
+import colltune.compare.FileComparison.Side;
 import colltune.decide.Difference;
 import colltune.decide.SetupComparison;
 import colltune.decide.SetupComparison.Finding;
-import colltune.diagnose.Explanation;
 import colltune.diagnose.FileCurve;
-import colltune.diagnose.Suspects;
-import colltune.model.Failure;
 import colltune.model.Measurement;
 import colltune.model.Series;
 import colltune.model.Shape;
-import colltune.model.Status;
 import colltune.model.Texts;
-import colltune.rules.McaSet;
 import colltune.rules.Shell;
 import colltune.store.Comparison;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import colltune.compare.FileComparison.Match;
-import colltune.compare.FileComparison.Side;
 
 /**
  * Words the advice that ends {@code colltune compare} of two benchmark files: what probably caused the differences,
@@ -161,7 +150,8 @@ record FileAdvice(Side a, Side b, boolean knowsRanks, SortedMap<Series, Match> m
     }
 
     private static boolean isKnown(Comparison.Range range) {
-        return !range.a().algorithm().equals(FileComparison.UNKNOWN) && !range.b().algorithm().equals(FileComparison.UNKNOWN);
+        return !range.a().algorithm().equals(FileComparison.UNKNOWN)
+                && !range.b().algorithm().equals(FileComparison.UNKNOWN);
     }
 
     private static boolean algorithmsDiffer(Comparison.Range range) {

@@ -1,10 +1,7 @@
 package colltune.compare;
 
-import colltune.algorithms.Collective;
 import colltune.algorithms.Version;
-import colltune.decide.Difference;
 import colltune.decide.SetupComparison;
-import colltune.decide.SetupComparison.Finding;
 import colltune.diagnose.Explanation;
 import colltune.diagnose.FileCurve;
 import colltune.diagnose.Suspects;
@@ -15,11 +12,9 @@ import colltune.model.Shape;
 import colltune.model.Status;
 import colltune.model.Texts;
 import colltune.rules.McaSet;
-import colltune.rules.Shell;
 import colltune.store.Comparison;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +27,6 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Compares two benchmark logs or tables of times, for {@code colltune compare before.out after.out}. It pairs the
@@ -57,7 +51,6 @@ public final class FileComparison {
     }
 
     static final String UNKNOWN = "unknown";
-
 
     /** The curves of the two sides that are compared with each other. */
     record Match(FileCurve a, FileCurve b) {}
@@ -165,7 +158,7 @@ public final class FileComparison {
         Comparison found = new Differences(judged, algorithms)
                 .describe(describe(a, main.a()), describe(b, main.b()), true, failures());
         FileAdvice advice = new FileAdvice(a, b, knowsRanks, matches, leftOut);
- return found.ofFiles(advice.causes(found, judged), advice.next(found));
+        return found.ofFiles(advice.causes(found, judged), advice.next(found));
     }
 
     private List<Measurement> times(Side side, Function<Match, FileCurve> own) {

@@ -48,6 +48,7 @@ public record Transport(
     /** A btl and the peer's rank, as in {@code bml: Using tcp btl for send to [[123,1],5]}. */
     private static final Pattern BTL =
             Pattern.compile("bml: Using (\\w+) btl for send to \\[\\[\\d+,\\d+\\],(\\d+)\\]");
+
     private static final Pattern SINGLE_COPY = Pattern.compile("mca_smsc_base_select: selected .*component: (\\w+)");
     private static final Pattern UCX = Pattern.compile("support level is (.+)");
 

@@ -9,8 +9,7 @@ import java.util.List;
 
 /**
  * Runs a {@link Task.PingPong} in the ranks: times a message between two ranks, there and back, while the other ranks
- * wait in a barrier. {@code doctor} reports latency and bandwidth from such times. Runs use them to forecast their
- * duration and to compare transports, and nights to find slow hosts.
+ * wait in a barrier. {@code doctor} reports latency and bandwidth from such times. A tuning run needs them to forecast its duration and to compare transports, and a night needs them to find slow hosts.
  */
 record PingPong(Native mpi, Control control, Payload payload) {
     private static final int ROUNDS = 9;
@@ -39,6 +38,7 @@ record PingPong(Native mpi, Control control, Payload payload) {
                     : world.rank() == ping.peer() ? exchange(receive, send, trips) : 0;
             control.barrier();
             double trip = control.max(world.rank() == ping.from() ? (double) nanos : 0) / trips;
+            // From the nanoseconds of a round trip to the microseconds of one way.
             samples.add(trip / 2000);
             trips = Math.clamp(Math.round(BATCH_NANOS / trip), 1, MAX_TRIPS);
         }

@@ -36,7 +36,7 @@ public sealed interface Report {
 
     /**
      * Says that work on a contender starts, so that the controller can blame a crash or hang on that contender.
-     * Contender -1 stands for all contenders of the task, while they take turns in the timed rounds.
+     * Each contender is first checked alone. Then all take turns in the timed rounds, for which the contender is -1.
      */
     record Begin(int task, int contender) implements Report {}
 

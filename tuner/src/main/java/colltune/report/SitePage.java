@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -79,7 +80,10 @@ public record SitePage(
             night.baseline()
                     .forEach((series, times) -> times.forEach((size, usec) ->
                             logs.add(Math.log(usec / first.computeIfAbsent(series + " " + size, _ -> usec)))));
-            OptionalDouble mean = logs.stream().filter(Double::isFinite).mapToDouble(Double::doubleValue).average();
+            OptionalDouble mean = logs.stream()
+                    .filter(Double::isFinite)
+                    .mapToDouble(Double::doubleValue)
+                    .average();
             defaults.add(mean.isPresent() ? Chart.rounded(Math.exp(mean.getAsDouble())) : null);
         }
         List<Chart.Mark> changes = x.stream()

@@ -228,7 +228,8 @@ record Night(
         List<RolledBackRules> rolledBack = RolledBackRules.in(site, session.installation(), publisher.deployed());
         Session.Outcome outcome;
         try (RunFolder folder = RunFolder.open(site.runs().folder(run), false)) {
-            outcome = session.tuneAside(folder, part, publisher.newest().toBeat(rolledBack, past.measured(), large::cover));
+            outcome = session.tuneAside(
+                    folder, part, publisher.newest().toBeat(rolledBack, past.measured(), large::cover));
         }
         // This note stays only if the night fails before it publishes its decision.
         note(outcome, run, false, "", "the night ended before its rules were judged");

@@ -227,7 +227,7 @@ final class Publisher {
                 && candidate.equals(candidate())
                 && (candidate.isEmpty() || writer.isUpToDate(site.candidateId(), candidate.get()));
         Optional<String> overruled = overruling(kind);
-        // This also covers a night that tuned and changed nothing: it judged its rules against sets that the
+        // A night that tuned and changed nothing is overruled too, because it judged its rules against sets that the
         // administrator has since taken away.
         if (overruled.isPresent() && (!sameCandidate || !findings.tuned().isEmpty())) {
             return site.record(

@@ -108,7 +108,8 @@ public final class Rollback {
      */
     private static Map<String, String> lastInstallation(Site site, Release release) throws IOException {
         return site.history().reversed().stream()
-                .filter(event -> !Set.of(Event.Kind.FAILED, Event.Kind.ROLLED_BACK, Event.Kind.REJECTED).contains(event.kind()))
+                .filter(event -> !Set.of(Event.Kind.FAILED, Event.Kind.ROLLED_BACK, Event.Kind.REJECTED)
+                        .contains(event.kind()))
                 .findFirst()
                 .map(Event::installation)
                 .orElse(release.installation());

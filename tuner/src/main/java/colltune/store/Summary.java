@@ -21,7 +21,7 @@ import java.util.Optional;
  * <p>A speed-up is the default's time over the time with the rules, as a geometric mean over message sizes, with the
  * ends of its 90% interval. The figures and rules are the top-level set's; {@code extras} describes the other sets.
  *
- * @param verified whether the rules won again in fresh launches. False for a fit
+ * @param verified whether the run made launches, in which any rule had to win again. False for a fit
  * @param complete whether no budget cut the run short
  * @param baseline what the default is, in words
  * @param everywhere the set's MCA parameters that also affect calls without a rule, such as transport settings
@@ -35,7 +35,8 @@ import java.util.Optional;
  * @param extras the other sets that were written, such as {@code guarded/} or {@code ppn-8/}
  * @param notes what was left out, and why. The warnings come first
  * @param warnings the notes that an administrator may have to act on; absent in older runs
- * @param coreHoursCovered with {@code largestUncovered}, how much of the work in {@code --jobs} gets a set
+ * @param coreHoursCovered the share of the core-hours in {@code --jobs} that gets a set, from 0 to 1
+ * @param largestUncovered the layouts without a set that used the most core-hours
  */
 public record Summary(
         int format,
@@ -66,7 +67,7 @@ public record Summary(
         @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<Double> coreHoursCovered,
         @JsonInclude(JsonInclude.Include.NON_ABSENT) Optional<List<JobMix.Use>> largestUncovered) {
 
-    /** The baseline of a site that has no rules of its own. */
+    /** The baseline on a cluster whose Open MPI is configured with no rules. */
     public static final String STOCK = "Open MPI's default";
 
     /** How much of the work in {@code --jobs} gets a set, if that was given. */
@@ -237,7 +238,7 @@ public record Summary(
 
     /**
      * A crossover: the choice {@code below} is faster up to about {@code bytes}, and the choice {@code above} beyond.
-     * The true size lies between {@code low} and {@code high}, and {@code kind} says how that was found. The
+     * The true size lies between {@code low} and {@code high}, and {@code kind} names a {@code Crossover.Kind}: two fitted curves may cross there, or a curve may jump. The
      * {@code note} says why a rule stops short of the crossover.
      */
     public record Crossing(String below, String above, long bytes, long low, long high, String kind, String note) {}

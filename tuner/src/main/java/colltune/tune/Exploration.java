@@ -96,13 +96,15 @@ record Exploration(Testbed today, Settings settings, Progress progress) {
                     return Outcome.refused(
                             timed ? "it fails at " + look.worst().orElseThrow().point() : NO_TIME);
                 }
-                // One launch is noisy, so it rejects only a variant that is clearly slower. After that, the variant
-                // must show a gain that is worth a change. The value is a log ratio of times, so a gain is negative.
+                // One launch is noisy, so it rejects only a variant that is over 8% slower. After that, the variant
+                // must gain 5%. The value is a log ratio of times, so a gain is negative.
                 if (launches == 1 ? Verdict.isSlower(look.gain()) : look.gain().value() > -Thresholds.WORTH_A_CHANGE) {
                     return Outcome.refused(
                             "no gain (" + Texts.factor(look.gain().speedup()) + ")");
                 }
             }
+            // A variant with a veto, such as a component that the site excludes, is never taken. It is screened only to
+            // tell the user what it would gain.
             if (!variant.veto().isEmpty()) {
                 return Outcome.refused(Texts.factor(screening.outcome().gain().speedup())
                         + " faster in a first look, but left out because " + variant.veto());

@@ -28,8 +28,7 @@ import java.util.stream.Stream;
 
 /**
  * Estimates what a run will cost, without a launch. {@code tune --dry-run} prints the forecast, {@code colltune job}
- * sizes a batch job's time limit by it, and {@code --jobs} uses it to choose a plan that fits the budget. A finished
- * run also compares its real time with the forecast, to correct later dry runs.
+ * sizes a batch job's time limit by it, and a run with {@code --jobs} uses it to choose how many of the cluster's most used layouts fit into the budget. A plain {@code tune} that finishes also compares its real time with the forecast, to correct later dry runs.
  *
  * <p>The constants are fitted to runs in which most rank counts get rules; a run that finds no rules is quicker. A
  * shape is a rank count with the most ranks on one host.
@@ -62,7 +61,7 @@ public record Forecast(
     /** The time that one core takes to copy or to sum a byte. */
     private static final double SECONDS_A_BYTE = 0.55e-9;
 
-    /** One timing of one candidate makes about {@code CALLS} calls, and takes at least {@code LEAST_SECONDS}. */
+    /** One timing of one algorithm makes about {@code CALLS} calls, and takes at least {@code LEAST_SECONDS}. */
     private static final double CALLS = 4.5;
 
     private static final double LEAST_SECONDS = 0.0028;
@@ -115,9 +114,11 @@ public record Forecast(
         SortedMap<Shape, List<Shape>> jobs = packing.of(conditions.shapes());
         Shape largest = jobs.firstKey();
         Rates rates = new Rates(platform, conditions.grid(), packing, allocation.perHost(), perHost);
-        // The launches of each job: the search, the verification with one more for undecided rules, and the closing
-        // launches.
-        int launchesPerJob = 2 * Thresholds.FEW_LAUNCHES + Thresholds.LEAST_LAUNCHES + 1;
+        int searching = Thresholds.FEW_LAUNCHES;
+        // Undecided rules get one more launch.
+        int verifying = Thresholds.LEAST_LAUNCHES + 1;
+        int closing = Thresholds.FEW_LAUNCHES;
+        int launchesPerJob = searching + verifying + closing;
         // Of the rank counts that are timed inside a job, the smallest and the middle one are also checked in launches
         // of their own.
         List<Shape> small = jobs.values().stream()

@@ -87,7 +87,11 @@ class FitTest {
 
     @Test
     void aRankCountWithoutTheDefaultGetsOneWarning() throws IOException {
-        assertThat(fit(HEADER + times(8, "") + "allreduce,16,4,basic_linear,5\n").succeeded().json().get("warnings").toString())
+        assertThat(fit(HEADER + times(8, "") + "allreduce,16,4,basic_linear,5\n")
+                        .succeeded()
+                        .json()
+                        .get("warnings")
+                        .toString())
                 .contains("Times for the default are missing for allreduce, 16 ranks")
                 .doesNotContain("The run ended");
     }

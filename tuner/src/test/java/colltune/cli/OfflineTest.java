@@ -105,8 +105,13 @@ class OfflineTest {
                         .get("effective_algorithm")
                         .asText())
                 .isEqualTo("rabenseifner");
-        assertThat(Cli.offline("explain --ranks 8 --target 4.1.4 --collective bcast --config %s", Files.writeString(config, "collectives = 'reduce'")).succeeded().out())
-                .contains("bcast").doesNotContain("reduce");
+        assertThat(Cli.offline(
+                                "explain --ranks 8 --target 4.1.4 --collective bcast --config %s",
+                                Files.writeString(config, "collectives = 'reduce'"))
+                        .succeeded()
+                        .out())
+                .contains("bcast")
+                .doesNotContain("reduce");
         Cli.offline("tune --config %s", Files.writeString(config, "rnaks = 4")).failed(2, "unknown key 'rnaks'");
         Cli.offline("tune --config %s", Files.writeString(config, "\nsizes = 4:1M"))
                 .failed(2, "site.toml:2: not valid TOML");

@@ -32,13 +32,16 @@ class ScriptReadingTest {
 
     @Test
     void aNameWithAnUnknownVariableIsNotJudged() throws IOException {
-        assertThat(check("#!/bin/sh¶mpirun --mca ON 1 --mca coll_tuned_${c}_algorithm 3 ./a", "--target 4.1.4").succeeded().out())
+        assertThat(check("#!/bin/sh¶mpirun --mca ON 1 --mca coll_tuned_${c}_algorithm 3 ./a", "--target 4.1.4")
+                        .succeeded()
+                        .out())
                 .contains("coll_tuned_${c}_algorithm=3: it depends on a shell variable");
     }
 
     @Test
     void aParameterFileFromWindowsGetsItsFinding() throws IOException {
-        Result result = Cli.offline("check %s --target 4.1.4", Files.writeString(folder.resolve("a.conf"), ON + " = 1\r\n"));
+        Result result =
+                Cli.offline("check %s --target 4.1.4", Files.writeString(folder.resolve("a.conf"), ON + " = 1\r\n"));
         assertThat(result.out()).contains("a.conf:1: error:", "carriage return");
         assertThat(result.code()).isEqualTo(1);
     }
