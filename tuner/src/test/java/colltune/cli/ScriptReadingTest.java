@@ -35,7 +35,7 @@ class ScriptReadingTest {
         assertThat(check("#!/bin/sh¶mpirun --mca ON 1 --mca coll_tuned_${c}_algorithm 3 ./a", "--target 4.1.4")
                         .succeeded()
                         .out())
-                .contains("coll_tuned_${c}_algorithm=3: it depends on a shell variable");
+                .contains("line 2: coll_tuned_${c}_algorithm=", "it depends on a shell variable");
     }
 
     @Test
