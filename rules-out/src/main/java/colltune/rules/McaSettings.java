@@ -118,7 +118,10 @@ public final class McaSettings {
         return new McaSet(values());
     }
 
-    /** The values by name, as the user wrote them. They may hold what an {@link McaSet} refuses, such as a carriage return. */
+    /**
+     * The values by name, as the user wrote them. They may hold what an {@link McaSet} refuses, such as a carriage
+     * return.
+     */
     private Map<String, String> values() {
         Map<String, String> values = new LinkedHashMap<>();
         byName.forEach((name, setting) -> values.put(name, setting.value()));

@@ -152,7 +152,10 @@ final class OwnSettings implements AutoCloseable {
         }
     }
 
-    /** Whether the job would have this value anyway. mpirun copies the site's parameter files into its ranks' environment. */
+    /**
+     * Whether the job would have this value anyway. mpirun copies the site's parameter files into its ranks'
+     * environment.
+     */
     private boolean isUsual(Setting setting) {
         try {
             return Installation.find("", given).value(setting.name()).equals(setting.value());

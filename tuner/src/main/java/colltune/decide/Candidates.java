@@ -51,7 +51,8 @@ public final class Candidates {
 
     /**
      * Returns the choices that differ from this choice in one parameter, by one rung of that parameter's ladder. For
-     * example, the neighbours of a segment size of 64 KiB are 16 KiB and 256 KiB. A site's own value may lie between two rungs, which are then its neighbours.
+     * example, the neighbours of a segment size of 64 KiB are 16 KiB and 256 KiB. A site's own value may lie between
+     * two rungs, which are then its neighbours.
      */
     static List<Choice> neighbours(Platform platform, Call call, Choice choice) {
         List<Choice> neighbours = new ArrayList<>();

@@ -40,11 +40,10 @@ import java.util.stream.Stream;
 
 /**
  * The search's times of all series, as one {@link SearchTimes} for each series (a collective at one rank count and
- * layout). {@link Proposer} and {@link BlockFit} fit rules to them. The times are those of a tuning run, or stored times for {@code colltune fit}. A run's summary and HTML
- * report also show them.
+ * layout). {@link Proposer} and {@link BlockFit} fit rules to them. The times are those of a tuning run, or stored
+ * times for {@code colltune fit}. A run's summary and HTML report also show them.
  *
- * <p>The times of a series are a snapshot of the journal,
- * which {@link #look} brings up to date.
+ * <p>The times of a series are a snapshot of the journal, which {@link #look} brings up to date.
  */
 public final class FitData {
     private final EvidenceCache cache;

@@ -23,9 +23,9 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Gives each {@link Trial} of a rule or a setup one verdict. {@link MissingTimes} says what must still be timed for that verdict. A
- * trial wins if one of its uses wins and none of its curves is slower anywhere. A <i>use</i> is one way in which calls
- * reach a rule, such as directly or as a step of han.
+ * Gives each {@link Trial} of a rule or a setup one verdict. {@link MissingTimes} says what must still be timed for
+ * that verdict. A trial wins if one of its uses wins and none of its curves is slower anywhere. A <i>use</i> is one way
+ * in which calls reach a rule, such as directly or as a step of han.
  *
  * <p>The judge looks at pieces of a {@link Curve}, and not at single sizes. For example, basic_linear takes 0.78 of the
  * default's time in plain calls from 4 B to 8 KiB. With a late rank its single ratios scatter from 0.95 to 1.3. Those

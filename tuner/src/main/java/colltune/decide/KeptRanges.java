@@ -205,7 +205,7 @@ public final class KeptRanges {
             return Optional.of("Open MPI would replace it for calls with few elements");
         }
         if (!fit.platform().keepsVariables(call.collective(), choice)) {
-            return Optional.of("its setting would hold at all other sizes too");
+            return Optional.of("its parameter would change all other sizes too, and is not known to be harmless there");
         }
         return Optional.of("a rule for it slowed other calls down when the whole set was timed")
                 .filter(_ -> outcome.failed().lookup(call).equals(choice));

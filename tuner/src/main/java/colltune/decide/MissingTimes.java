@@ -17,8 +17,8 @@ import java.util.TreeSet;
  * The verification of a tuning run, the audit of existing rules and the duel of two setups ask before each launch, and
  * stop when nothing is wanted.
  *
- * <p>For example, a rule that is 1.3x faster after two launches gets a third launch, and then no more. A rule that looks
- * slightly slower with a late rank is timed again in that calling style alone.
+ * <p>For example, a rule that is 1.3x faster after two launches gets a third launch, and then no more. A rule that
+ * looks slightly slower with a late rank is timed again in that calling style alone.
  *
  * <p>A {@link Pairing} is one comparison at one size. A <i>round</i> gives each side of a pairing one launch. The
  * parameter {@code since} is the number of the current round's first launch.

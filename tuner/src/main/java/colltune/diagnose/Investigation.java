@@ -203,10 +203,9 @@ public final class Investigation {
                 .map(Edge::slowSide)
                 .orElse(size);
 
-        edge.ifPresent(found -> evidence.add(
-                "The time goes from " + Texts.time(found.timeBelow()) + " at " + found.below() + " bytes to "
-                        + Texts.time(found.timeAbove()) + " at " + found.above() + " bytes: the slow side is "
-                        + (found.rises() ? "above" : "below") + " the edge, by " + Texts.factor(found.jump()) + "."));
+        edge.ifPresent(found -> evidence.add("The time goes from " + Texts.time(found.timeBelow()) + " at "
+                + found.below() + " bytes to " + Texts.time(found.timeAbove()) + " at " + found.above() + " bytes: a "
+                + (found.rises() ? "rise" : "drop") + " of " + Texts.factor(found.jump()) + "."));
         keeper.keep(spike(false));
         Remedies remedies = new Remedies(machine, allowance, user, series, sides, slow);
         alternatives = remedies.all();

@@ -80,7 +80,7 @@ public enum Style {
         return switch (this) {
             case PLAIN, PING_NEAR, PING_FAR -> "";
             case USED_HEAP -> " when malloc reuses freed memory";
-            case IN_PLACE -> " with MPI_IN_PLACE or another root";
+            case IN_PLACE -> " with MPI_IN_PLACE (or another root, if the call has one)";
             case COSTLY -> " with long doubles";
             case GAPS -> " with MPI_DOUBLE_INT";
             case LATE -> " when a rank arrives late";

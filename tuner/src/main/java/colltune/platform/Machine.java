@@ -47,7 +47,9 @@ public record Machine(LaunchOptions options, Installation installation, Allocati
      */
     private static final long IN_ANY_HOST = 1L << 30;
 
-    /** Finds the installation and the hosts. {@code start} is the {@link System#nanoTime} at which the command began. */
+    /**
+     * Finds the installation and the hosts. {@code start} is the {@link System#nanoTime} at which the command began.
+     */
     public static Machine open(LaunchOptions options, long start) throws IOException {
         Installation installation;
         try {

@@ -9,7 +9,8 @@ import java.util.List;
 
 /**
  * Runs a {@link Task.PingPong} in the ranks: times a message between two ranks, there and back, while the other ranks
- * wait in a barrier. {@code doctor} reports latency and bandwidth from such times. A tuning run needs them to forecast its duration and to compare transports, and a night needs them to find slow hosts.
+ * wait in a barrier. {@code doctor} reports latency and bandwidth from such times. A tuning run needs them to forecast
+ * its duration and to compare transports, and a night needs them to find slow hosts.
  */
 record PingPong(Native mpi, Control control, Payload payload) {
     private static final int ROUNDS = 9;

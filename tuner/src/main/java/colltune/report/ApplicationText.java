@@ -22,8 +22,10 @@ public final class ApplicationText {
         List<String> lines = new ArrayList<>();
         for (Summary.Application application : summary.applications()) {
             Summary.Saving top = application.savings().getFirst();
-            lines.add(application.profile() + ": " + seconds(application.tunableSeconds()) + " of its "
-                    + seconds(application.seconds()) + " are in collectives that can be tuned, and the run measured "
+            lines.add("The program of the profile " + application.profile() + ": "
+                    + seconds(application.tunableSeconds()) + " of its "
+                    + seconds(application.seconds())
+                    + " are in collectives that can be tuned, and the run timed the calls behind "
                     + Texts.percent(application.measured(), 1) + " of that. The top-level set should save "
                     + saving(top) + ".");
             for (Summary.Saving other :

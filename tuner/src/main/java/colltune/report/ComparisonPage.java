@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The HTML page of a comparison, and the data that its template comparison.jte reads. {@code compare} writes the page
  * as report.html, and {@code report} makes it anew from the stored comparison. Each series with more than one message
- * size gets a chart of the times under the two setups: A, the baseline, and B, which is judged against A. A comparison of a whole job has no charts.
+ * size gets a chart of the times under the two setups: A, the baseline, and B, which is judged against A. A comparison
+ * of a whole job has no charts.
  */
 public record ComparisonPage(Comparison comparison, List<Chart> charts) {
     public static String html(Comparison comparison) {

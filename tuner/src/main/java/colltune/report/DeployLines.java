@@ -18,7 +18,7 @@ import java.util.SequencedMap;
 public final class DeployLines {
     /** The label of the line that loads a guarded set. */
     public static final String RECOMMENDED =
-            "Recommended: the guarded set is faster, and as safe for every program. It preloads a small library";
+            "Recommended: the guarded set is faster, and safe for every program. It preloads a small library";
 
     private DeployLines() {}
 

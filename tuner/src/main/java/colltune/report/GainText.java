@@ -107,8 +107,8 @@ public final class GainText {
     }
 
     /**
-     * The worst point in words, such as "allreduce of 4 KiB on 8 ranks when a rank arrives late, under rule 3 (ring): 12.5 us
-     * against the default's 12.0 us".
+     * The worst point in words, such as "allreduce of 4 KiB on 8 ranks when a rank arrives late, under rule 3 (ring):
+     * 12.5 us against the default's 12.0 us".
      */
     public static Optional<String> worstPlace(Summary summary) {
         return summary.worstPoint()
@@ -136,7 +136,7 @@ public final class GainText {
         boolean addsToAGain =
                 set.name().equals(Guard.FOLDER + "/") && !roundsToOne(summary.speedup()) && !roundsToOne(set.speedup());
         return "With the guard (a small preloaded library that makes more algorithms safe)"
-                + (addsToAGain ? ", the speed-up is " + Texts.factor(summary.speedup() * set.speedup()) : "")
+                + (addsToAGain ? ", the total speed-up is " + Texts.factor(summary.speedup() * set.speedup()) : "")
                 + ": " + set.name() + " adds " + rulesAndGains(set);
     }
 
@@ -165,7 +165,7 @@ public final class GainText {
                 .toList();
         return Texts.count(extra.rules(), "rule")
                 + (algorithms.isEmpty() ? "" : " (" + Texts.list(algorithms) + ")")
-                + (gains(extra).isEmpty() ? "" : ", " + String.join(" and ", gains(extra)))
+                + (gains(extra).isEmpty() ? "" : ", for a speed-up of " + String.join(" and ", gains(extra)))
                 + ".";
     }
 
@@ -177,11 +177,10 @@ public final class GainText {
     private static List<String> gains(Summary.Extra extra) {
         List<String> gains = new ArrayList<>();
         if (!roundsToOne(extra.speedup())) {
-            gains.add("a further " + RangeText.speedup(extra.speedup(), extra.speedupLow(), extra.speedupHigh())
-                    + " overall");
+            gains.add(RangeText.speedup(extra.speedup(), extra.speedupLow(), extra.speedupHigh()) + " overall");
         }
         if (!extra.bestAt().isEmpty() && !roundsToOne(extra.best())) {
-            gains.add(Texts.factor(extra.best()) + " faster at " + extra.bestAt());
+            gains.add("up to " + Texts.factor(extra.best()) + " at " + extra.bestAt());
         }
         return gains;
     }

@@ -105,16 +105,11 @@ final class RangeTables {
                             rules == 0 ? "" : Texts.factor(GainText.meanSpeedup(results)),
                             rules == 0 ? "" : Texts.factor(best.speedup()) + " on " + best.label());
                 });
-        boolean severalCollectives = summary.results().stream()
-                        .map(Summary.Result::collective)
-                        .distinct()
-                        .count()
-                > 1;
-        boolean fewRules = summary.rules() <= RuleText.MOST_LINES;
-        return "The top-level set, which preloads nothing:\n"
-                + (severalCollectives || !fewRules ? table.toString() : "")
-                + (severalCollectives && fewRules ? "\n" : "")
-                + (fewRules ? RuleText.table(summary.ruleList()) : "");
+        return "The top-level set, which preloads nothing:\n" + table
+                + (summary.rules() <= RuleText.MOST_LINES ? "\n" + RuleText.numbered(summary.ruleList()) : "")
+                + (summary.ruleList().stream().anyMatch(Summary.Rule::underHan)
+                        ? "  A rule \"under han\" is for a communicator that spans hosts, and has several ranks on at least one.\n"
+                        : "");
     }
 
     /**

@@ -59,7 +59,10 @@ public final class Reach {
         Optional<String> guarded =
                 summary.recommended().filter(set -> !set.deployFor().isEmpty()).map(Reach::layout);
         if (!summary.changesJobs()) {
-            all.add(summary.offersAnything() ? "No job changes unless it opts in." : "No job changes.");
+            all.add(
+                    summary.offersAnything()
+                            ? "The top-level set changes no job. To gain, a job must load one of the other sets."
+                            : "No job changes.");
             guarded.ifPresent(all::add);
             return all;
         }
@@ -74,7 +77,7 @@ public final class Reach {
                         .anyMatch(range -> range.before().startsWith("han"))
                 && !summary.ruleList().stream().allMatch(Summary.Rule::underHan)) {
             all.add(
-                    "Larger communicators can change too: han's steps, within a host and among hosts, obey the rules for their own rank count.");
+                    "Larger communicators can change too, in the jobs named below: han splits a call into steps within a host and among hosts, and each step obeys the rules for its own rank count.");
         }
         if (!all.isEmpty()) {
             all.add("This holds for " + summary.deployFor() + ", and for their sub-communicators of those sizes.");
@@ -89,15 +92,26 @@ public final class Reach {
 
     /** The line about a set other than the top-level one: which jobs get the set, and the outer ends of its rules. */
     private static String layout(Summary.Extra extra) {
-        List<Summary.Rule> rules = extra.ruleList();
-        return "Through " + extra.name() + ", " + extra.deployFor() + " get rules for "
-                + Texts.list(
-                        rules.stream().map(Summary.Rule::collective).distinct().toList())
-                + " on "
+        Map<String, List<String>> collectives = new LinkedHashMap<>();
+        extra.ruleList().stream()
+                .collect(Collectors.groupingBy(Summary.Rule::collective, LinkedHashMap::new, Collectors.toList()))
+                .forEach((collective, rules) -> collectives
+                        .computeIfAbsent(extent(rules), _ -> new ArrayList<>())
+                        .add(collective));
+        return "Through " + extra.name() + ", " + extra.deployFor() + " get further rules for "
+                + collectives.entrySet().stream()
+                        .map(group -> Texts.list(group.getValue()) + group.getKey())
+                        .collect(Collectors.joining("; for "))
+                + ".";
+    }
+
+    /** The outer ends of some rules, such as " on 4-8 ranks, between 1 KiB and 64 KiB". */
+    private static String extent(List<Summary.Rule> rules) {
+        return " on "
                 + RangeText.ranks(
-                        rules.stream().mapToInt(Summary.Rule::fromRanks).min().orElse(0),
-                        rules.stream().mapToInt(Summary.Rule::toRanks).max().orElse(0))
-                + " ranks" + sizes(rules) + ".";
+                        rules.stream().mapToInt(Summary.Rule::fromRanks).min().orElseThrow(),
+                        rules.stream().mapToInt(Summary.Rule::toRanks).max().orElseThrow())
+                + " ranks" + sizes(rules);
     }
 
     private static String sizes(List<Summary.Rule> rules) {

@@ -4,6 +4,7 @@ import colltune.store.Summary;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Lists rules for people to read, each with its collective, rank counts, message sizes and algorithm. The lists appear
@@ -13,6 +14,8 @@ import java.util.stream.Collectors;
 public final class RuleText {
     /** A longer list would push the rest of a message off the screen. */
     public static final int MOST_LINES = 30;
+
+    private static final List<String> HEADER = List.of("collective", "ranks", "message sizes", "algorithm");
 
     private RuleText() {}
 
@@ -24,13 +27,26 @@ public final class RuleText {
 
     /** A row for each rule, below a header. */
     public static Table table(List<Summary.Rule> rules) {
-        Table table = new Table().add("collective", "ranks", "message sizes", "algorithm");
-        rules.forEach(rule -> table.add(
+        Table table = new Table().add(HEADER.toArray());
+        rules.forEach(rule -> table.add(cells(rule).toArray()));
+        return table;
+    }
+
+    /** The same table with each rule's number, by which a summary names its worst point. */
+    static Table numbered(List<Summary.Rule> rules) {
+        Table table = new Table()
+                .add(Stream.concat(Stream.of("rule"), HEADER.stream()).toArray());
+        rules.forEach(rule ->
+                table.add(Stream.concat(Stream.of(rule.number()), cells(rule)).toArray()));
+        return table;
+    }
+
+    private static Stream<String> cells(Summary.Rule rule) {
+        return Stream.of(
                 rule.calls(),
                 RangeText.ranks(rule.fromRanks(), rule.toRanks()),
                 RangeText.sizes(rule.from(), rule.to()),
-                rule.choice()));
-        return table;
+                rule.choice());
     }
 
     /**

@@ -1,6 +1,7 @@
 package colltune.report;
 
 import colltune.model.Texts;
+import colltune.rules.SetIndex;
 import colltune.rules.Shell;
 import colltune.store.RunFolder;
 import colltune.store.Summary;
@@ -8,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.stream.Stream;
 
@@ -73,7 +75,7 @@ public final class SummaryText {
                 .forEach(set -> line(GainText.extra(set)));
         if (shareALine) {
             line("Single layouts gain more from " + Texts.count(ofLayouts.size(), "further set")
-                    + ", which env.sh picks by itself. The report lists them.");
+                    + ". Each env.sh below picks the one for the job's layout by itself. The report lists them.");
         }
         summary.rivals().forEach(rival -> line(GainText.rival(rival)));
         if (!summary.verified()) {
@@ -88,32 +90,42 @@ public final class SummaryText {
         steps.add("Open " + folder.resolve(RunFolder.REPORT)
                 + ". It has every range, a chart of each algorithm, and what was left out.");
         if (hasDeployLine) {
-            String set = Shell.quote(folder.resolve(setToTry()).toString());
-            steps.add(
-                    summary.verified()
-                            ? "Time one of your programs with and without the rules: colltune compare default " + set
-                                    + " -- mpirun ./program"
-                            : "Before you deploy, verify the rules in a job on the cluster: colltune check --live "
-                                    + set);
-            steps.add("Load the rules in a job with the last line below.");
+            setToTry().map(this::tryIt).ifPresent(steps::add);
+            steps.add("Load the rules with the last line below."
+                    + (summary.deployAuto().isEmpty()
+                            ? ""
+                            : " A line that loads an env.sh goes into the job script, before mpirun or srun."));
         }
         return steps;
     }
 
     /**
-     * The subfolder that the next steps give to {@code compare} or {@code check}; empty for the top-level set. It is
-     * the recommended guarded set, if there is one. Otherwise, if the top-level set is empty, it is the best other set.
-     * Both commands take exactly the set that they are given, so an empty set would show nothing.
+     * The subfolder to give to {@code compare} or {@code check}. Both take exactly the set that they are given, so an
+     * empty top-level set would show nothing. Empty if only {@code commutative/} has rules, because that set must not
+     * be tried on just any program.
      */
-    private String setToTry() {
+    private Optional<String> setToTry() {
         return summary.recommended()
+                .map(Summary.Extra::folder)
+                .or(() -> Optional.of("")
+                        .filter(_ ->
+                                summary.rules() > 0 || !summary.everywhere().isEmpty()))
                 .or(() -> summary.extras().stream()
-                        .filter(set ->
-                                summary.rules() == 0 && summary.everywhere().isEmpty() && set.isUsable())
-                        .max(Comparator.comparing(Summary.Extra::forOneLayout)
-                                .thenComparingDouble(Summary.Extra::speedup)))
-                .map(Summary.Extra::name)
-                .orElse("");
+                        .filter(set -> set.forOneLayout() && set.isUsable())
+                        .max(Comparator.comparingDouble(Summary.Extra::speedup))
+                        .map(Summary.Extra::folder));
+    }
+
+    private String tryIt(String set) {
+        String path = Shell.quote(folder.resolve(set).toString());
+        Optional<Integer> ppn = SetIndex.layout(set);
+        return summary.verified()
+                ? "Time one of your programs with and without the rules"
+                        + ppn.map(ranks -> ", with " + Texts.count(ranks, "rank") + " on each host")
+                                .orElse("")
+                        + ": colltune compare default " + path + " -- mpirun ./program"
+                : "Before you deploy, verify the rules in a job on the cluster: colltune check --live " + path
+                        + ppn.map(ranks -> " --ppn " + ranks).orElse("");
     }
 
     private List<String> warnings() {

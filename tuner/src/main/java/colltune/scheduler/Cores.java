@@ -75,7 +75,10 @@ record Cores(int cores, int threads) {
         return cpus > cores && cpus <= threads ? cpus * cores / threads : cpus;
     }
 
-    /** The number of physical cores that this process may use. Open MPI gives a host one slot for each core. A container's CPU quota can lower the number. */
+    /**
+     * The number of physical cores that this process may use. Open MPI gives a host one slot for each core. A
+     * container's CPU quota can lower the number.
+     */
     static int usable() {
         return Math.min(Host.allowedCores().cardinality(), Runtime.getRuntime().availableProcessors());
     }

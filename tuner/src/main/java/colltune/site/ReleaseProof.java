@@ -24,7 +24,8 @@ import java.util.TreeMap;
 /**
  * The last step of a night, for the current release and for any candidate. It shows that a job which sources the
  * release's {@code env.sh} or {@code guarded/env.sh} gets the right set, and that Open MPI obeys the set. A failed
- * proof fails the night. The current release stays current all the same, but a candidate is dropped.
+ * proof fails the night. The current release stays current all the same, but a candidate that Open MPI did not obey is
+ * dropped.
  *
  * @param link the name by which jobs reach the release: current or candidate
  * @param partition the scheduler partition that the site serves, which the test jobs claim to be in; empty for none

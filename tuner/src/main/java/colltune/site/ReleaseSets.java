@@ -69,7 +69,10 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
         return !table.only(Set.of(collective)).equals(get(folder).table().only(Set.of(collective)));
     }
 
-    /** Returns these sets as the starting point of a night's run. {@code frozen} tells the rank counts whose rules the run must not change. */
+    /**
+     * Returns these sets as the starting point of a night's run. {@code frozen} tells the rank counts whose rules the
+     * run must not change.
+     */
     Deployed toBeat(List<RolledBackRules> rolledBack, Set<Series> measured, IntPredicate frozen) {
         Map<String, RuleTable> tables = new TreeMap<>();
         all.forEach((folder, set) -> tables.put(folder, set.table()));
@@ -80,7 +83,9 @@ record ReleaseSets(SortedMap<String, Deployment> all, Map<String, Audience> audi
     }
 
     /**
-     * Whether a set is guarded and gains something from the guard. A guarded job's MCA parameters name the rules of an unguarded set, and the guard replaces those rules with its own in MPI_Init. So the guard is needed only if the two sets differ.
+     * Whether a set is guarded and gains something from the guard. A guarded job's MCA parameters name the rules of an
+     * unguarded set, and the guard replaces those rules with its own in MPI_Init. So the guard is needed only if the
+     * two sets differ.
      */
     boolean needsTheGuard(String folder) {
         return !get(folder).equals(get(Guard.fallback(folder, all.keySet())));

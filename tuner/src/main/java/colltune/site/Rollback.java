@@ -104,7 +104,8 @@ public final class Rollback {
 
     /**
      * Returns the installation that the last night ran on, or the release's installation if the history has no night. A
-     * failed night does not count, because its command may have named the wrong installation. Nor does a rollback or a rejection, which launches nothing.
+     * failed night does not count, because its command may have named the wrong installation. Nor does a rollback or a
+     * rejection, which launches nothing.
      */
     private static Map<String, String> lastInstallation(Site site, Release release) throws IOException {
         return site.history().reversed().stream()

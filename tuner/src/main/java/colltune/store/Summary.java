@@ -238,8 +238,9 @@ public record Summary(
 
     /**
      * A crossover: the choice {@code below} is faster up to about {@code bytes}, and the choice {@code above} beyond.
-     * The true size lies between {@code low} and {@code high}, and {@code kind} names a {@code Crossover.Kind}: two fitted curves may cross there, or a curve may jump. The
-     * {@code note} says why a rule stops short of the crossover.
+     * The true size lies between {@code low} and {@code high}, and {@code kind} names a {@code Crossover.Kind}: two
+     * fitted curves may cross there, or a curve may jump. The {@code note} says why a rule stops short of the
+     * crossover.
      */
     public record Crossing(String below, String above, long bytes, long low, long high, String kind, String note) {}
 
@@ -270,7 +271,7 @@ public record Summary(
         }
 
         /** The set's subfolder, without the slash that ends its name. */
-        private String folder() {
+        public String folder() {
             return name.replaceFirst("/$", "");
         }
 

@@ -21,13 +21,13 @@ import colltune.stats.Sample;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.SequencedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -74,10 +74,7 @@ final class Caveats {
                     withoutDefault.isEmpty()
                             ? "the input has no measurements"
                             : "times for the default are missing (algorithm 'default' or 0) for "
-                                    + withoutDefault.stream()
-                                            .limit(MOST_NAMED)
-                                            .map(String::valueOf)
-                                            .collect(joining("; "))
+                                    + named(withoutDefault)
                                     + ". A rule must beat the default, so run the benchmark with no algorithm forced too");
         }
     }
@@ -148,20 +145,30 @@ final class Caveats {
                 .allMatch(size -> times.at(size, Choice.DEFAULT).count() < Thresholds.LEAST_LAUNCHES);
     }
 
-    /**
-     * Adds one warning for a kind of caveat. It spells out the first series that has the caveat, and names the others.
-     */
+    /** Adds a warning for each series that has a caveat. Series whose warnings differ only in a factor share one. */
     private void addForEachSeries(List<String> notes, Function<SearchTimes, Optional<String>> caveat) {
-        SequencedMap<Series, String> all = new LinkedHashMap<>();
-        allTimes.forEach(times -> caveat.apply(times).ifPresent(text -> all.put(times.series(), text)));
-        if (all.isEmpty()) {
-            return;
+        Map<String, String> firstWarning = new LinkedHashMap<>();
+        Map<String, List<Series>> alike = new HashMap<>();
+        for (SearchTimes times : allTimes) {
+            caveat.apply(times).ifPresent(text -> {
+                String key = text.replaceAll("[\\d.]+x ", "");
+                if (firstWarning.putIfAbsent(key, times.series() + ": " + text) != null) {
+                    alike.computeIfAbsent(key, _ -> new ArrayList<>()).add(times.series());
+                }
+            });
         }
-        Map.Entry<Series, String> first = all.pollFirstEntry();
-        String others =
-                all.keySet().stream().limit(MOST_NAMED).map(String::valueOf).collect(joining("; "))
-                        + (all.size() > MOST_NAMED ? "; and " + (all.size() - MOST_NAMED) + " more" : "");
-        notes.add(first.getKey() + ": " + first.getValue() + (all.isEmpty() ? "" : " Likewise in " + others + "."));
+        firstWarning.entrySet().stream().limit(MOST_NAMED).forEach(first -> {
+            List<Series> others = alike.getOrDefault(first.getKey(), List.of());
+            notes.add(first.getValue() + (others.isEmpty() ? "" : " Likewise in " + named(others) + "."));
+        });
+        if (firstWarning.size() > MOST_NAMED) {
+            notes.add("And " + Texts.count(firstWarning.size() - MOST_NAMED, "more warning") + " of this kind.");
+        }
+    }
+
+    private static String named(List<Series> series) {
+        return series.stream().limit(MOST_NAMED).map(String::valueOf).collect(joining("; "))
+                + (series.size() > MOST_NAMED ? "; and " + (series.size() - MOST_NAMED) + " more" : "");
     }
 
     /** Warns if other algorithms than the default's were timed at no more than half of the sizes. */

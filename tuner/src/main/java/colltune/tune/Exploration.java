@@ -103,7 +103,8 @@ record Exploration(Testbed today, Settings settings, Progress progress) {
                             "no gain (" + Texts.factor(look.gain().speedup()) + ")");
                 }
             }
-            // A variant with a veto, such as a component that the site excludes, is never taken. It is screened only to
+            // A variant with a veto, such as a component that the site excludes, is never taken.
+            // It is screened only to
             // tell the user what it would gain.
             if (!variant.veto().isEmpty()) {
                 return Outcome.refused(Texts.factor(screening.outcome().gain().speedup())

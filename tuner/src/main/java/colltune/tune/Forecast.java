@@ -28,7 +28,9 @@ import java.util.stream.Stream;
 
 /**
  * Estimates what a run will cost, without a launch. {@code tune --dry-run} prints the forecast, {@code colltune job}
- * sizes a batch job's time limit by it, and a run with {@code --jobs} uses it to choose how many of the cluster's most used layouts fit into the budget. A plain {@code tune} that finishes also compares its real time with the forecast, to correct later dry runs.
+ * sizes a batch job's time limit by it, and a run with {@code --jobs} uses it to choose how many of the cluster's most
+ * used layouts fit into the budget. A plain {@code tune} that finishes also compares its real time with the forecast,
+ * to correct later dry runs.
  *
  * <p>The constants are fitted to runs in which most rank counts get rules; a run that finds no rules is quicker. A
  * shape is a rank count with the most ranks on one host.

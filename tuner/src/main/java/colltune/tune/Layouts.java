@@ -26,8 +26,8 @@ public record Layouts(Allocation allocation, List<Integer> ppn, boolean mapped, 
     public static Layouts of(Allocation allocation, List<Integer> ppn, LaunchOptions options) {
         boolean mapped = !options.mapBy().isEmpty()
                 || options.extra().stream()
-                        .anyMatch(word ->
-                                word.matches("--?(map-by|rankfile|rf|npernode|N|distribution|ntasks-per-node)(=.*)?"));
+                        .anyMatch(word -> word.matches(
+                                "--?(map-by|rankfile|rf|npernode|N|m|distribution|ntasks-per-node)(=.*)?"));
         if (mapped && !ppn.isEmpty()) {
             throw Failure.usage("--ppn and a mapping such as --map-by both place the ranks; give one of them");
         }

@@ -111,9 +111,7 @@ final class SeriesResults {
         if (contest.isPresent()) {
             RivalContest.Result result = contest.get();
             return new KeptRanges.Explanation(
-                    result.outcome().worst().isPresent()
-                            ? KeptReason.LOSES_ELSEWHERE
-                            : result.outcome().wins() ? KeptReason.NOT_MEASURED : KeptReason.DEFAULT_WON,
+                    result.outcome().worst().isPresent() ? KeptReason.LOSES_ELSEWHERE : KeptReason.DEFAULT_WON,
                     Optional.of("tuned was tried in place of " + result.rivals() + ", but " + result.objection()));
         }
         return new KeptRanges(sets.fit(), policy, times, sets.outcome()).explain(from, to);

@@ -119,8 +119,9 @@ public record SpikeFix(Machine machine, Series series, Path folder, double deadl
                                 : ".")
                         + (name.equals(SetPlan.TOP)
                                 ? ""
-                                : " start-rank preloads the guard, which keeps it from the calls that it would break.")
-                        + " In a job script, this line does the same: " + Deployment.sourcing(top.resolve(name)));
+                                : " start-rank preloads the guard, a small library that keeps the faster algorithm from any call that it would get wrong.")
+                        + " In a job script, this line before mpirun or srun does the same: "
+                        + Deployment.sourcing(top.resolve(name)));
     }
 
     private String sizes(Steps<Choice> rules) {

@@ -86,6 +86,21 @@ class FitTest {
     }
 
     @Test
+    void rankCountsShareAWarningOnlyIfItIsTrueOfEach() throws IOException {
+        assertThat(fit(HEADER + """
+                        allreduce,4,64,default,20
+                        allreduce,8,64,default,20
+                        allreduce,16,64,default,20
+                        allreduce,16,128,default,20
+                        allreduce,16,128,basic_linear,90
+                        """).succeeded().json().get("warnings").toString())
+                .contains(
+                        "4 ranks: no other algorithm was measured",
+                        "Likewise in allreduce, 8 ranks.",
+                        "16 ranks: other algorithms were measured at only 1 of 2");
+    }
+
+    @Test
     void aRankCountWithoutTheDefaultGetsOneWarning() throws IOException {
         assertThat(fit(HEADER + times(8, "") + "allreduce,16,4,basic_linear,5\n")
                         .succeeded()

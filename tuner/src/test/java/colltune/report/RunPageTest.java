@@ -187,7 +187,7 @@ class RunPageTest {
                     shown.addAll(List.of("speedup", "speedup_low", "speedup_high"));
                 }
                 shown.add("best");
-                DoubleStream total = line.text().contains("the speed-up is")
+                DoubleStream total = line.text().contains("the total speed-up is")
                         ? DoubleStream.of(summary.get("speedup").asDouble()
                                 * extra.get("speedup").asDouble())
                         : DoubleStream.empty();

@@ -48,11 +48,11 @@ class SummaryTextTest {
                 .containsSubsequence(
                         "faster than Open MPI's default",
                         "Which jobs change:",
-                        "Through guarded/, jobs on one host get rules for allreduce on 8 ranks",
+                        "Through guarded/, jobs on one host get further rules for allreduce on 8 ranks",
                         "What to do next:",
                         "colltune compare default " + folder.resolve("guarded") + " -- ")
                 .containsPattern(
-                        "With the guard \\(a small preloaded library.*\\), the speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
+                        "With the guard \\(a small preloaded library.*\\), the total speed-up is (3\\.9|4\\.0)\\dx: guarded/ adds 1 rule \\(allreduce ring\\)")
                 .containsPattern(
                         "That is allreduce of .* on 8 ranks.*, under rule 1 \\(basic_linear\\): about (4|5)\\d\\.\\d us against the default's (9|10)\\d")
                 .doesNotContain("adds nothing")
@@ -83,7 +83,7 @@ class SummaryTextTest {
         assertThat(Cli.offline("fit %s --target 4.1.4 --out %s", times, folder.resolve("fit"))
                         .succeeded()
                         .out())
-                .contains("ppn-2/", "colltune check --live " + folder.resolve("fit/ppn-2") + "\n")
+                .contains("ppn-2/", "colltune check --live " + folder.resolve("fit/ppn-2") + " --ppn 2\n")
                 .doesNotContain("guard");
     }
 
@@ -127,13 +127,14 @@ class SummaryTextTest {
     @Test
     void anOptInSetThatActsAtFewSizesIsToldByWhatItGainsThere() {
         assertThat(line(1.002))
-                .isEqualTo("commutative/ (for some jobs) adds 2 rules, 1.40x faster at allreduce on 8 ranks, 4 KiB.");
+                .isEqualTo(
+                        "commutative/ (for some jobs) adds 2 rules, for a speed-up of up to 1.40x at allreduce on 8 ranks, 4 KiB.");
     }
 
     @Test
     void anOptInSetThatShowsOverallIsToldByBothGains() {
         assertThat(line(1.1))
                 .endsWith(
-                        "adds 2 rules, a further 1.10x (1.10-1.10) overall and 1.40x faster at allreduce on 8 ranks, 4 KiB.");
+                        "adds 2 rules, for a speed-up of 1.10x (1.10-1.10) overall and up to 1.40x at allreduce on 8 ranks, 4 KiB.");
     }
 }

@@ -171,10 +171,10 @@ public final class SimulatedCluster implements RankStarter {
         this("4.1.4", 1, 8192, costs, jitter, seed);
     }
 
-    /** The installation and the hosts, as commands find them. */
     /** Where runs keep their pace. */
     public Path cache = Path.of("target", "cache");
 
+    /** The installation and the hosts, as commands find them. */
     public Machine machine() {
         Installation assumed = Installation.assumed(version, environment);
         Map<Collective, Set<Integer>> ids = Stream.of(Collective.values())

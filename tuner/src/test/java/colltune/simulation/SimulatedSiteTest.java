@@ -240,7 +240,7 @@ class SimulatedSiteTest {
             String page = Files.readString(Path.of(night(cluster, 4).run(), "report.html"));
             assertThat(
                             page.contains(
-                                    "Through ppn-2/, jobs on 2 hosts with 2 ranks each get rules for allreduce on 4 ranks, between 512 B and 4 KiB"))
+                                    "Through ppn-2/, jobs on 2 hosts with 2 ranks each get further rules for allreduce on 4 ranks, between 512 B and 4 KiB"))
                     .isEqualTo(spread < 100);
             assertThat(List.of(deployed(4, 1024), deployed("current/ppn-2", 4, 1024)))
                     .containsExactly(Choice.DEFAULT, spread < 100 ? LINEAR : Choice.DEFAULT);
