@@ -29,8 +29,10 @@ public record Series(Collective collective, Shape shape) implements Comparable<S
         return collective != other.collective ? collective.compareTo(other.collective) : shape.compareTo(other.shape);
     }
 
+    /** Such as "allreduce, 8 ranks, 4 per host". A site's history stores this text, so its form must stay. */
     @Override
     public String toString() {
-        return collective + ", " + shape;
+        return collective + ", " + shape.ranks() + " ranks"
+                + (shape.ppn() == 0 ? "" : ", " + shape.ppn() + " per host");
     }
 }

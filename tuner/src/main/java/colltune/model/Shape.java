@@ -44,6 +44,6 @@ public record Shape(int ranks, int ppn) implements Comparable<Shape> {
 
     @Override
     public String toString() {
-        return ranks + " ranks" + (ppn == 0 ? "" : ", " + ppn + " per host");
+        return ranks + " ranks" + (ppn == 0 ? "" : ppn >= ranks ? " on one host" : ", " + ppn + " per host");
     }
 }

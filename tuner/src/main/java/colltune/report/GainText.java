@@ -137,7 +137,8 @@ public final class GainText {
                 set.name().equals(Guard.FOLDER + "/") && !roundsToOne(summary.speedup()) && !roundsToOne(set.speedup());
         return "With the guard (a small preloaded library that makes more algorithms safe)"
                 + (addsToAGain ? ", the total speed-up is " + Texts.factor(summary.speedup() * set.speedup()) : "")
-                + ": " + set.name() + " adds " + rulesAndGains(set);
+                + ": " + set.name() + " adds " + rulesAndGains(set)
+                + (summary.rules() > 0 ? " Its gains come on top of the top-level set's." : "");
     }
 
     /**

@@ -87,6 +87,14 @@ final class RangeTables {
                         .collect(joining());
     }
 
+    /** The layout that gains most. Layouts that exist only inside larger jobs come last. */
+    private static Summary.Result best(List<Summary.Result> results) {
+        return Collections.max(
+                results,
+                Comparator.comparing((Summary.Result result) -> !result.step())
+                        .thenComparingDouble(Summary.Result::speedup));
+    }
+
     private String overview() {
         if (summary.rules() == 0) {
             return "The top-level set, which preloads nothing, has no rules.\n";
@@ -95,7 +103,7 @@ final class RangeTables {
         summary.results().stream()
                 .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
                 .forEach((collective, results) -> {
-                    Summary.Result best = Collections.max(results, Comparator.comparingDouble(Summary.Result::speedup));
+                    Summary.Result best = best(results);
                     long rules = summary.ruleList().stream()
                             .filter(rule -> rule.collective().equals(collective))
                             .count();
@@ -105,7 +113,17 @@ final class RangeTables {
                             rules == 0 ? "" : Texts.factor(GainText.meanSpeedup(results)),
                             rules == 0 ? "" : Texts.factor(best.speedup()) + " on " + best.label());
                 });
-        return "The top-level set, which preloads nothing:\n" + table
+        // The headline already gives the mean of a single collective.
+        boolean single = summary.results().stream()
+                        .map(Summary.Result::collective)
+                        .distinct()
+                        .count()
+                == 1;
+        Summary.Result best = best(summary.results());
+        return "The top-level set, which preloads nothing"
+                + (single
+                        ? ", gains most on " + best.label() + ": " + Texts.factor(best.speedup()) + ".\n"
+                        : ":\n" + table)
                 + (summary.rules() <= RuleText.MOST_LINES ? "\n" + RuleText.numbered(summary.ruleList()) : "")
                 + (summary.ruleList().stream().anyMatch(Summary.Rule::underHan)
                         ? "  A rule \"under han\" is for a communicator that spans hosts, and has several ranks on at least one.\n"

@@ -27,8 +27,9 @@ public final class NightLog {
     public static String of(Nightly.Result night) {
         NightLog log = new NightLog(night);
         log.verdict();
-        log.rules();
         log.tonightsRun();
+        log.changes();
+        log.rules();
         log.warnings();
         log.nextSteps();
         return log.text.toString();
@@ -42,6 +43,9 @@ public final class NightLog {
         line("Decision: " + night.decision());
         Texts.clauses(night.reason()).forEach(clause -> line("  " + clause));
         night.withdrawn().forEach(rule -> line("Withdrawn: " + rule));
+    }
+
+    private void changes() {
         if (!night.changes().isEmpty()) {
             line("\nWhat changed for jobs:");
             changes(night.changes(), Site.CURRENT);

@@ -206,7 +206,8 @@ final class Summaries {
                 Texts.rounded(gain.speedupLow()),
                 Texts.rounded(gain.speedupHigh()),
                 best.map(at -> Texts.rounded(at.estimate().speedup())).orElse(1.0),
-                best.map(at -> at.series() + ", " + Texts.size(at.bytes())).orElse(""),
+                best.map(at -> at.series().collective() + ", " + at.series().shape() + ", " + Texts.size(at.bytes()))
+                        .orElse(""),
                 usage(plan),
                 sets.deployFor(name));
     }

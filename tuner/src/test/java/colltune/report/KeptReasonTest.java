@@ -53,7 +53,7 @@ class KeptReasonTest {
                 .containsExactly(reason);
         assertThat(SummaryText.of(summary, folder))
                 .startsWith(headline)
-                .contains("No job changes")
+                .containsAnyOf("No job changes.", "The top-level set changes no job.")
                 .containsPattern(words);
     }
 

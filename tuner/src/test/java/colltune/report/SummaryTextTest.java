@@ -88,6 +88,23 @@ class SummaryTextTest {
     }
 
     @Test
+    void aLargeRunNamesItsBestLayoutAndNumbersItsRules() throws IOException {
+        StringBuilder times = new StringBuilder("collective,ranks,ppn,bytes,algorithm,usec\n");
+        for (int ranks = 4; ranks < 24; ranks++) {
+            times.append(("allreduce," + ranks + ",24,64,default,20\nallreduce," + ranks + ",24,64,basic_linear,"
+                            + (ranks == 9 ? 5 : 10) + "\n")
+                    .repeat(5));
+        }
+        assertThat(Cli.offline(
+                                "fit %s --target 4.1.4 --out %s",
+                                Files.writeString(folder.resolve("times.csv"), times), folder.resolve("fit"))
+                        .succeeded()
+                        .out())
+                .contains("gains most on 9 ranks on one host: 4.00x.")
+                .containsPattern("\n  1 +allreduce +4");
+    }
+
+    @Test
     void aCopiedRunIsLoadedFromItsNewPlace() throws IOException {
         Path copy = folder.resolve("copy");
         assertThat(DeployLines.of(tune(50, 150), copy).values())
