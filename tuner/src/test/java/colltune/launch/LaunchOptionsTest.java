@@ -1,15 +1,20 @@
 package colltune.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import colltune.rules.McaSet;
 import colltune.rules.Shell;
+import colltune.scheduler.Allocation;
+import colltune.tune.Layouts;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LaunchOptionsTest {
     private static final String WATCHED = "OMPI_MCA_" + McaSet.WATCHED_FILES;
@@ -43,6 +48,14 @@ class LaunchOptionsTest {
                         .without(set)
                         .environment())
                 .isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--distribution=cyclic", "-m cyclic"})
+    void eachSpellingOfAMappingConflictsWithPpn(String mapping) {
+        assertThatThrownBy(() -> Layouts.of(
+                        new Allocation(Map.of("a", 2, "b", 2), false), List.of(2), options(mapping, Map.of())))
+                .hasMessageContaining("both place the ranks");
     }
 
     @Test

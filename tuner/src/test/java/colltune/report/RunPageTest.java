@@ -228,7 +228,10 @@ class RunPageTest {
                                 + (range.get("speedup").asDouble() < 0.995 ? " loss" : ""));
                 holds(cells.get(column), isTimedRule(range) ? values(range, "speedup") : new double[0]);
             }
-            double[] shape = result.get("ppn").asInt() == 0 ? values(result, "ranks") : values(result, "ranks", "ppn");
+            int ppn = result.get("ppn").asInt();
+            double[] shape = ppn == 0 || ppn >= result.get("ranks").asInt()
+                    ? values(result, "ranks")
+                    : values(result, "ranks", "ppn");
             holds(map.get(i + 1), shape);
             holds(sections.get(i).selectFirst("h4"), shape);
             checkTheRanges(sections.get(i), result, ranges);
