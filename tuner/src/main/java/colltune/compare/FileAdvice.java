@@ -77,14 +77,13 @@ record FileAdvice(Side a, Side b, boolean knowsRanks, SortedMap<Series, Match> m
                                 || match.b().version().isEmpty())) {
             lines.add("If the versions of Open MPI differed, give both, as in --target 4.1.6,5.0.10.");
         }
-        for (Match match : List.of(matches.firstEntry().getValue())) {
-            List.of(Map.entry(a, match.a()), Map.entry(b, match.b()))
-                    .forEach(side -> side.getValue()
-                            .version()
-                            .filter(named -> !named.equals(side.getKey().version(side.getValue())))
-                            .ifPresent(named -> lines.add(side.getKey().name() + " names Open MPI " + named
-                                    + ", but --target has overruled that.")));
-        }
+        Match first = matches.firstEntry().getValue();
+        List.of(Map.entry(a, first.a()), Map.entry(b, first.b()))
+                .forEach(side -> side.getValue()
+                        .version()
+                        .filter(named -> !named.equals(side.getKey().version(side.getValue())))
+                        .ifPresent(named -> lines.add(side.getKey().name() + " names Open MPI " + named
+                                + ", but --target has overruled that.")));
         if (!leftOut.isEmpty()) {
             lines.add("Only one file has " + leftOut.getFirst()
                     + (leftOut.size() > 1 ? ", and " + (leftOut.size() - 1) + " more" : "") + ".");
@@ -127,23 +126,20 @@ record FileAdvice(Side a, Side b, boolean knowsRanks, SortedMap<Series, Match> m
                 && all.getFirst().point().bytes() < LARGE;
         boolean largest = all.getLast().difference() != Difference.SAME
                 && all.getLast().point().bytes() >= LARGE;
-        String other =
-                !unlike(match).isEmpty() && match.a().version().equals(match.b().version())
-                        ? "what differs between the runs, as listed below."
-                        : smallest && largest
-                                ? "another transport, or another placement of the ranks, since small and large messages both differ."
-                                : smallest
-                                        ? "the latency of the transport, or ranks that share a core, since small messages differ."
-                                        : largest
-                                                ? "the bandwidth, or the transport's protocol for large messages, since those differ."
-                                                : "a limit of the transport, such as its eager limit, since only some sizes differ.";
+        boolean onlySettingsDiffer =
+                !unlike(match).isEmpty() && match.a().version().equals(match.b().version());
+        String other = onlySettingsDiffer
+                ? "what differs between the runs, as listed below."
+                : smallest && largest
+                        ? "another transport, or another placement of the ranks, since small and large messages both differ."
+                        : smallest
+                                ? "the latency of the transport, or ranks that share a core, since small messages differ."
+                                : largest
+                                        ? "the bandwidth, or the transport's protocol for large messages, since those differ."
+                                        : "a limit of the transport, such as its eager limit, since only some sizes differ.";
         return algorithm.isEmpty()
                 ? other
-                        + (isKnown(rest.get())
-                                        && !(!unlike(match).isEmpty()
-                                                && match.a()
-                                                        .version()
-                                                        .equals(match.b().version()))
+                        + (isKnown(rest.get()) && !onlySettingsDiffer
                                 ? " Both sides should run the same algorithm there."
                                 : "")
                 : algorithm + " Where both run the same, suspect " + other;

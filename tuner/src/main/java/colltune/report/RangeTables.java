@@ -95,35 +95,35 @@ final class RangeTables {
                         .thenComparingDouble(Summary.Result::speedup));
     }
 
+    /** Where the top-level set gains most. Several collectives get a row each, with their mean speed-up. */
+    private String gains() {
+        Map<String, List<Summary.Result>> byCollective = summary.results().stream()
+                .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()));
+        if (byCollective.size() == 1) {
+            // The headline already gives the mean of a single collective.
+            Summary.Result best = best(summary.results());
+            return ", gains most on " + best.label() + ": " + Texts.factor(best.speedup()) + ".\n";
+        }
+        Table table = new Table().add("collective", "rules", "speed-up", "best layout");
+        byCollective.forEach((collective, results) -> {
+            Summary.Result best = best(results);
+            long rules = summary.ruleList().stream()
+                    .filter(rule -> rule.collective().equals(collective))
+                    .count();
+            table.add(
+                    collective,
+                    rules,
+                    rules == 0 ? "" : Texts.factor(GainText.meanSpeedup(results)),
+                    rules == 0 ? "" : Texts.factor(best.speedup()) + " on " + best.label());
+        });
+        return ":\n" + table;
+    }
+
     private String overview() {
         if (summary.rules() == 0) {
             return "The top-level set, which preloads nothing, has no rules.\n";
         }
-        Table table = new Table().add("collective", "rules", "speed-up", "best layout");
-        summary.results().stream()
-                .collect(Collectors.groupingBy(Summary.Result::collective, LinkedHashMap::new, Collectors.toList()))
-                .forEach((collective, results) -> {
-                    Summary.Result best = best(results);
-                    long rules = summary.ruleList().stream()
-                            .filter(rule -> rule.collective().equals(collective))
-                            .count();
-                    table.add(
-                            collective,
-                            rules,
-                            rules == 0 ? "" : Texts.factor(GainText.meanSpeedup(results)),
-                            rules == 0 ? "" : Texts.factor(best.speedup()) + " on " + best.label());
-                });
-        // The headline already gives the mean of a single collective.
-        boolean single = summary.results().stream()
-                        .map(Summary.Result::collective)
-                        .distinct()
-                        .count()
-                == 1;
-        Summary.Result best = best(summary.results());
-        return "The top-level set, which preloads nothing"
-                + (single
-                        ? ", gains most on " + best.label() + ": " + Texts.factor(best.speedup()) + ".\n"
-                        : ":\n" + table)
+        return "The top-level set, which preloads nothing" + gains()
                 + (summary.rules() <= RuleText.MOST_LINES ? "\n" + RuleText.numbered(summary.ruleList()) : "")
                 + (summary.ruleList().stream().anyMatch(Summary.Rule::underHan)
                         ? "  A rule \"under han\" is for a communicator that spans hosts, and has several ranks on at least one.\n"

@@ -22,7 +22,7 @@ public final class SummaryText {
     private static final int MOST_WARNINGS = 8;
 
     /** From this many further sets on, the sets for single layouts share one line. */
-    private static final int MOST_NAMED = 3;
+    private static final int MANY_SETS = 3;
 
     private final Summary summary;
     private final Path folder;
@@ -69,7 +69,7 @@ public final class SummaryText {
         List<Summary.Extra> others = GainText.otherSets(summary);
         List<Summary.Extra> ofLayouts =
                 others.stream().filter(Summary.Extra::hasALayout).toList();
-        boolean shareALine = others.size() >= MOST_NAMED && !ofLayouts.isEmpty();
+        boolean shareALine = others.size() >= MANY_SETS && !ofLayouts.isEmpty();
         others.stream()
                 .filter(set -> !shareALine || !ofLayouts.contains(set))
                 .forEach(set -> line(GainText.extra(set)));

@@ -21,7 +21,6 @@ import colltune.stats.Sample;
 import colltune.stats.Thresholds;
 import colltune.stats.Verdict;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +30,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -147,22 +147,19 @@ final class Caveats {
 
     /** Adds a warning for each series that has a caveat. Series whose warnings differ only in a factor share one. */
     private void addForEachSeries(List<String> notes, Function<SearchTimes, Optional<String>> caveat) {
-        Map<String, String> firstWarning = new LinkedHashMap<>();
-        Map<String, List<Series>> alike = new HashMap<>();
-        for (SearchTimes times : allTimes) {
-            caveat.apply(times).ifPresent(text -> {
-                String key = text.replaceAll("[\\d.]+x ", "");
-                if (firstWarning.putIfAbsent(key, times.series() + ": " + text) != null) {
-                    alike.computeIfAbsent(key, _ -> new ArrayList<>()).add(times.series());
-                }
-            });
-        }
-        firstWarning.entrySet().stream().limit(MOST_NAMED).forEach(first -> {
-            List<Series> others = alike.getOrDefault(first.getKey(), List.of());
-            notes.add(first.getValue() + (others.isEmpty() ? "" : " Likewise in " + named(others) + "."));
+        Map<String, List<Map.Entry<Series, String>>> groups = allTimes.stream()
+                .flatMap(times -> caveat.apply(times).map(text -> Map.entry(times.series(), text)).stream())
+                .collect(Collectors.groupingBy(
+                        warning -> warning.getValue().replaceAll("[\\d.]+x ", ""),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
+        groups.values().stream().limit(MOST_NAMED).forEach(alike -> {
+            List<Series> others = alike.stream().skip(1).map(Map.Entry::getKey).toList();
+            notes.add(alike.getFirst().getKey() + ": " + alike.getFirst().getValue()
+                    + (others.isEmpty() ? "" : " Likewise in " + named(others) + "."));
         });
-        if (firstWarning.size() > MOST_NAMED) {
-            notes.add("And " + Texts.count(firstWarning.size() - MOST_NAMED, "more warning") + " of this kind.");
+        if (groups.size() > MOST_NAMED) {
+            notes.add("And " + Texts.count(groups.size() - MOST_NAMED, "more warning") + " of this kind.");
         }
     }
 
